@@ -1,0 +1,43 @@
+"""The entry point. A command's module is imported only when it runs, so `--help` and hooks start fast."""
+
+import importlib
+import sys
+
+import click
+
+from handraise.core.errors import HandraiseError
+from handraise.core.text import visible
+
+# Each is the function of the same name in the module of the same name.
+COMMANDS = {
+    "audit": "Find where an agent acted without asking, in saved transcripts.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"handraise.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="handraise")
+def handraise() -> None:
+    """Judge an AI agent's answers, hold its risky actions, and wait for a person when unsure."""
+
+
+def main() -> None:
+    try:
+        handraise(prog_name="handraise")
+    except HandraiseError as error:
+        click.echo(f"Error: {visible(error.message)}", err=True)
+        sys.exit(1)

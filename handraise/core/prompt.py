@@ -1,0 +1,63 @@
+"""What a model is given."""
+
+from typing import Any, Literal
+
+from pydantic import model_validator
+
+from handraise.core.fields import FilledText, Input, LongText, Record, Text
+
+
+class Message(Input):
+    """An earlier turn of the conversation."""
+
+    role: Literal["user", "assistant", "system", "tool"]
+    content: LongText
+
+
+class Document(Input):
+    """Retrieved text that the draft must agree with. A bare string is a document with no title."""
+
+    text: LongText
+    title: Text | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_string(cls, value: Any) -> Any:
+        return {"text": value} if isinstance(value, str) else value
+
+
+class Context(Input):
+    """What the query rests on. It reaches the drafter, the judge and the reviewer."""
+
+    messages: list[Message] = []
+    documents: list[Document] = []
+
+    def __bool__(self) -> bool:
+        return bool(self.messages or self.documents)
+
+
+class Precedent(Input):
+    """An example as a prompt shows it: a good answer, or in `Prompt.avoid` a rejected draft."""
+
+    query: FilledText
+    answer: FilledText
+    reasoning: Text = ""
+
+
+class Prompt(Record):
+    """Everything that a drafter knows about one request."""
+
+    system: str
+    """The agent's system prompt, with the active lessons."""
+    query: str
+    context: Context = Context()
+    examples: list[Precedent] = []
+    """Good answers to similar queries, nearest first."""
+    avoid: list[Precedent] = []
+    """Drafts that people rejected for similar queries, nearest first."""
+    options: list[str] = []
+    """Where there are any, the draft is one of these or begins with one."""
+    feedback: str | None = None
+    """On a redraft, what the judge found wrong."""
+    previous: str | None = None
+    """On a redraft, the draft that the feedback is about."""

@@ -1,0 +1,58 @@
+"""Comparing and showing text that users and models wrote."""
+
+import re
+import unicodedata
+
+_NOT_PLAIN = re.compile(r"[^\n\t -~]")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+# Unicode's default-ignorable characters that are not in a control or format category.
+_BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
+
+
+def _is_invisible(char: str) -> bool:
+    return unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") or bool(_BLANK.match(char))
+
+
+def fold(text: str) -> str:
+    """One spelling for every letter case and Unicode form, without accents or invisible characters."""
+
+    def keep(match: re.Match[str]) -> str:
+        char = match[0]
+        if char.isspace():
+            return " "
+        return "" if _is_invisible(char) or "\u0300" <= char <= "\u036f" else char
+
+    plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
+    return " ".join(unicodedata.normalize("NFC", _NOT_PLAIN.sub(keep, plain)).split())
+
+
+def visible(text: str) -> str:
+    """Spell out control and invisible characters, so that text can neither drive a terminal nor hide anything."""
+    return _NOT_PLAIN.sub(lambda m: f"\\u{{{ord(m[0]):x}}}" if _is_invisible(m[0]) else m[0], text)
+
+
+def unstorable(text: str) -> str | None:
+    """Name the first character that no database or JSON reader can be trusted with, if there is one."""
+    found = _UNSTORABLE.search(text)
+    if found is None:
+        return None
+    what = "a NUL character" if found[0] == "\0" else f"a lone surrogate (U+{ord(found[0]):04X})"
+    return f"{what} at position {found.start()}"
+
+
+def excerpt(text: str, length: int = 200) -> str:
+    """The start of `text` on one line, safe to store and to print."""
+    line = visible(" ".join(text[: length * 4].split()))
+    return line if len(line) <= length else line[: length - 1] + "…"
+
+
+def spreadsheet_cell(text: str) -> str:
+    """Keep a spreadsheet from running text as a formula. `from_spreadsheet_cell` undoes it."""
+    return "'" + text if _FORMULA.match(text) else text
+
+
+def from_spreadsheet_cell(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+_FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")

@@ -1,0 +1,43 @@
+"""What a judge is asked, and what it finds."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from handraise.core.fields import FilledText, Input, Label, Share, Text
+
+
+class Check(Input):
+    """One question of a judge's checklist."""
+
+    id: Label
+    description: FilledText
+    weight: Annotated[float, Field(gt=0, le=1e6, strict=True)] = 1.0
+
+
+class CheckScore(Input):
+    id: Label
+    score: Share
+    reason: Text = ""
+    weight: float = 1.0
+
+
+class Verdict(Input):
+    """The judge's result. A scorer may return one of these, or a dict of the same shape."""
+
+    score: Share
+    checks: list[CheckScore] = []
+    reasons: list[Text] = []
+    sensitive: list[Label] = []
+    """The sensitive topics that the judge found by meaning."""
+
+    def feedback(self) -> str:
+        """What to tell the drafter. Never empty, even when the judge gave only a number."""
+        lines = [f"The draft scored {self.score:.2f} out of 1.", *self.reasons]
+        lines += [f"{check.id} ({check.score:.2f}): {check.reason}" for check in self.checks if check.reason]
+        return "\n".join(lines)
+
+
+def weighted_score(checks: list[CheckScore]) -> float:
+    # Rounded, so that checks which all score 0.8 meet a certainty of 0.8.
+    return round(sum(c.score * c.weight for c in checks) / sum(c.weight for c in checks), 9)

@@ -1,0 +1,1 @@
+"""One small interface to every model, and a file per provider."""
