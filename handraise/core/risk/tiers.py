@@ -1,0 +1,82 @@
+"""What the classifier is told and what it answers."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Tier(StrEnum):
+    """Compare tiers by `rank`: as strings they sort by the alphabet."""
+
+    none = "none"
+    low = "low"
+    high = "high"
+    critical = "critical"
+
+    @property
+    def rank(self) -> int:
+        return _RANKS[self]
+
+
+_RANKS = {tier: rank for rank, tier in enumerate(Tier)}
+
+
+@dataclass(frozen=True)
+class Risk:
+    tier: Tier
+    reason: str
+    """Plain words for a reviewer. They quote no argument, which could be a secret."""
+    kind: str
+    """The class of verb: read, edit, run, change, send, publish, deploy, delete, pay, secret, guard or unknown."""
+
+    @property
+    def consequential(self) -> bool:
+        return self.tier in (Tier.high, Tier.critical)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """Where a call runs, as far as that is known. Paths are absolute, and compared as text."""
+
+    project: str | None = None
+    """Editing is ordinary inside this folder. Defaults to `cwd`."""
+    cwd: str | None = None
+    home: str | None = None
+    own_paths: Sequence[str] = ()
+    """handraise's config and data, where they are not under the usual names."""
+    own_ports: Sequence[int] = ()
+    """handraise's ports, besides the usual ones."""
+
+
+NOWHERE = Surroundings()
+
+
+class Unreadable(Exception):
+    """A call cannot be analysed. The message says why, in words for a reviewer."""
+
+
+def low(kind: str, reason: str) -> Risk:
+    return Risk(Tier.low, reason, kind)
+
+
+def high(kind: str, reason: str) -> Risk:
+    return Risk(Tier.high, reason, kind)
+
+
+def critical(kind: str, reason: str) -> Risk:
+    return Risk(Tier.critical, reason, kind)
+
+
+READS = Risk(Tier.none, "Only reads", "read")
+EDITS = low("edit", "Changes files in the project")
+RUNS = low("run", "Runs a program with no known risk")
+
+
+def worst(risks: Iterable[Risk | None]) -> Risk:
+    """The first of the highest tier, except that touching handraise itself outranks all else."""
+    return max((risk for risk in risks if risk), key=lambda risk: (risk.tier.rank, risk.kind == "guard"), default=READS)
+
+
+def words(text: str) -> frozenset[str]:
+    """A table of words, written as one string."""
+    return frozenset(text.split())

@@ -1,0 +1,158 @@
+"""An agent's tool rules, and what they say about one call."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, Field, field_validator, model_validator
+
+from handraise.core.conditions import Condition, Match, read_conditions
+from handraise.core.fields import Duration, Input, JsonObject, Label, Record, Storable
+from handraise.core.text import fold
+
+Effect = Literal["deny", "ask", "judge", "allow"]
+EFFECTS: tuple[Effect, ...] = ("deny", "ask", "judge", "allow")
+"""Strictest first."""
+
+
+def _glob(text: str) -> str:
+    if re.search(r"[\s,|(){}^$\\]", text) or not text.isprintable() or text.count("[") != text.count("]"):
+        raise ValueError('must be one tool name or glob, such as "refund_*": not a list or a regular expression')
+    return text
+
+
+class Rule(Input):
+    """One entry of `deny`, `ask`, `judge` or `allow`. A bare string is short for `{ tool = "..." }`."""
+
+    tool: Annotated[Label, AfterValidator(_glob)]
+    """A tool's name, or a glob."""
+    when: JsonObject | None = None
+    """Tests on the arguments, which must all hold: `when.amount.above = 100`."""
+    approvers: Annotated[int, Field(ge=1, le=2, strict=True)] = 1
+    """In `ask`: how many different people must approve."""
+    lift: list[Label] = []
+    """In `judge`: sensitive topics that do not send this call to a person."""
+    reason: Annotated[str, Field(max_length=500), Storable] = ""
+    """Shown to the reviewer, and to the agent on a denial."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_glob(cls, value: Any) -> Any:
+        if not isinstance(value, str | dict | Rule):
+            raise ValueError('must be a glob such as "refund_*", or a table such as { tool = "refund_*" }')
+        return {"tool": value} if isinstance(value, str) else value
+
+    @field_validator("when")
+    @classmethod
+    def _workable(cls, when: dict[str, Any] | None) -> dict[str, Any] | None:
+        if when is not None:
+            read_conditions(when)
+        return when
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return read_conditions(self.when) if self.when else []
+
+    def __str__(self) -> str:
+        return f"{self.tool} when {' and '.join(map(str, self.conditions))}" if self.when else self.tool
+
+    def check(self, tool: str, arguments: object) -> tuple[Match, str]:
+        """How far this rule fits a call, and which argument could not be read, if any."""
+        if not fnmatchcase(fold(tool), fold(self.tool)):
+            return Match.NO, ""
+        checks = [condition.check(arguments) for condition in self.conditions]
+        match = min((match for match, _ in checks), default=Match.YES)
+        return match, "" if match is Match.NO else next((problem for _, problem in checks if problem), "")
+
+
+class ToolRules(Input):
+    """`[agents.NAME.tools]`: the strictest rule that matches a call wins."""
+
+    deny: list[Rule] = []
+    """Refused, and nobody is asked."""
+    ask: list[Rule] = []
+    """Held for a person. So is a call that no rule matches."""
+    judge: list[Rule] = []
+    """Sent through the judge and the gate."""
+    allow: list[Rule] = []
+    """Run unseen."""
+    claim_within: Duration = "1h"
+    """An approval that nobody claims in this time lapses."""
+    grants_last: Duration = "24h"
+    """How long "approve always" holds."""
+
+    def __bool__(self) -> bool:
+        return bool(self.entries())
+
+    def entries(self) -> list[tuple[Effect, Rule]]:
+        """Every rule with its effect, strictest first."""
+        return [(effect, rule) for effect in EFFECTS for rule in getattr(self, effect)]
+
+    @model_validator(mode="after")
+    def _every_rule_can_work(self) -> Self:
+        entries = self.entries()
+        for effect, rule in entries:
+            if rule.approvers > 1 and effect != "ask":
+                raise ValueError(f'{effect} rule "{rule.tool}" has approvers, which only an ask rule can have')
+            if rule.lift and effect != "judge":
+                raise ValueError(f'{effect} rule "{rule.tool}" has lift, which only a judge rule can have')
+            if not (rule.when or rule.lift or rule.approvers > 1):
+                continue
+            for stricter, other in entries:
+                if EFFECTS.index(stricter) < EFFECTS.index(effect) and _hides(other, rule):
+                    raise ValueError(
+                        f'{effect} rule "{rule}" can never apply, because {stricter} rule "{other}" is stricter and '
+                        f"matches the same calls. Narrow the {stricter} rule with when, or remove one of them"
+                    )
+        return self
+
+
+def _hides(strict: Rule, loose: Rule) -> bool:
+    # A glob with only stars that matches another glob's text matches all that the other does.
+    wider = not re.search(r"[?\[]", strict.tool) and fnmatchcase(fold(loose.tool), fold(strict.tool))
+    return wider and all(condition in loose.conditions for condition in strict.conditions)
+
+
+class Ruling(Record):
+    """What the rules say about one call."""
+
+    effect: Effect
+    reason: str
+    """In plain words. It quotes the rule, never an argument's value."""
+    approvers: int = 1
+    lift: list[str] = []
+    might_be_denied: bool = False
+    """A deny rule could not be worked out. No grant may cover such a call, and no edit may lead to one."""
+
+
+_SAYS: dict[Effect, str] = {"deny": "denies", "ask": "asks about", "judge": "judges", "allow": "allows"}
+
+
+def apply_rules(rules: ToolRules, tool: str, arguments: object) -> Ruling:
+    """The strictest match wins. A call that no rule matches, or whose match cannot be worked out, is asked about."""
+    checked = [(effect, rule, *rule.check(tool, arguments)) for effect, rule in rules.entries()]
+    matched = [(effect, rule, match) for effect, rule, match, _ in checked if match >= Match.PARTLY]
+    unclear = [(effect, rule, problem) for effect, rule, _, problem in checked if problem]
+
+    def reason(effect: Effect, rule: Rule) -> str:
+        return rule.reason or f"A rule {_SAYS[effect]} {rule}."
+
+    if matched and matched[0][0] == "deny":
+        return Ruling(effect="deny", reason=reason("deny", matched[0][1]))
+
+    approvers = max((rule.approvers for _, rule, match, _ in checked if match is not Match.NO), default=1)
+    if unclear:
+        effect, rule, problem = unclear[0]
+        doubt = f"The argument {problem}, so the rule that {_SAYS[effect]} {rule} may apply."
+        return Ruling(effect="ask", reason=doubt, approvers=approvers, might_be_denied=effect == "deny")
+    if asking := [rule for effect, rule, _ in matched if effect == "ask"]:
+        strictest = max(asking, key=lambda rule: rule.approvers)
+        return Ruling(effect="ask", reason=reason("ask", strictest), approvers=approvers)
+
+    # A rule that fits only in part can make a call stricter, but cannot let it through.
+    fitting = [rule for _, rule, match in matched if match is Match.YES]
+    if not fitting:
+        return Ruling(effect="ask", reason="No rule covers this call.")
+    effect, rule, _ = matched[0]
+    lift = list(dict.fromkeys(topic for rule in fitting for topic in rule.lift))
+    return Ruling(effect=effect, reason=reason(effect, rule), lift=lift)
