@@ -1,0 +1,1 @@
+"""Sentence embeddings, example lookup and the `local` classifier, which need no key and no database."""
