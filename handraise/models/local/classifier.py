@@ -1,23 +1,49 @@
-"""The `local` model: which option a query belongs to, and how sure that is."""
+"""The `local` model: which option a query belongs to, and how sure that is.
 
+The nearest examples vote twice: by nearness alone, and with the weights of a kernel regression fitted to just those
+examples, which discounts the ones that repeat each other and attends to what sets the options apart. Nothing is
+trained ahead of time, so a new example counts at once and fitting costs no more than a copy.
+"""
+
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import expit, softmax
 
+from handraise.models.local.background import background
 from handraise.models.local.embedder import DIMENSIONS, Vectors, embedder, partly_read
+from handraise.models.local.index import Index
+
+Shares = NDArray[np.float64]
+
+_NEIGHBOURS = 64
+_BATCH = 64
+_TEMPERATURE = 0.05  # A vote weighs exp(cosine / this).
+_KERNEL, _RIDGE, _SHARPNESS = 1.5, 0.05, 12.0
+_SOFTNESS = 0.04  # How many points of cosine a limit is blurred over.
+_PARAPHRASE = 0.55  # Above this cosine, two texts are about the same thing.
+_SURELY_KNOWN = 0.75
+_REJECTION_VOTES = 4
+_UNREAD = 1e-3
+
+_WORD_BREAK = re.compile(r"[_-]+|(?<=[a-z])(?=[A-Z][a-z])")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Classifier:
+    """Immutable, and so thread-safe."""
+
     options: tuple[str, ...]
-    _known: Vectors
-    _labels: NDArray[np.intp]
-    _rejected: Vectors
-    _rejected_labels: NDArray[np.intp]
+    # In both, a row's id is the number of its option.
+    _known: Index  # The option names, then the examples.
+    _rejected: Index
+    _one_sided: bool
 
     @classmethod
     def fit(
@@ -29,19 +55,80 @@ class Classifier:
         rejected_vectors: Vectors | None = None,
         rejected_choices: Sequence[str] = (),
     ) -> Self:
-        number = {option: i for i, option in enumerate(options)}
-        names = embedder().embed([re.sub(r"[\W_]+", " ", option) for option in options])
-        known = np.vstack([names, np.reshape(vectors, (-1, DIMENSIONS))]).astype(np.float32)
-        labels = np.array([number[choice] for choice in [*options, *choices]])
-        rejected = np.reshape([] if rejected_vectors is None else rejected_vectors, (-1, DIMENSIONS))
-        against = np.array([number[choice] for choice in rejected_choices], dtype=np.intp)
-        return cls(tuple(options), known, labels, rejected.astype(np.float32), against)
+        """Learn from the option names and the examples. An example whose choice is no longer an option is left out."""
+        if not len(options):
+            raise ValueError("A classifier needs options.")
+        known, rejected = Index(), Index()
+        known.add(range(len(options)), _names(tuple(options)))
+        _add_choices(known, options, vectors, choices)
+        _add_choices(rejected, options, rejected_vectors, rejected_choices)
+        taught = np.unique(known.ids[len(options) :])
+        return cls(tuple(options), known, rejected, _one_sided=len(taught) == 1)
 
-    def scores(self, vectors: Vectors) -> NDArray[np.float64]:
-        shares = np.zeros((len(vectors), len(self.options)))
-        for row, vector in enumerate(vectors):
-            votes = np.bincount(self._labels, np.exp(self._known @ vector / 0.05, dtype=np.float64))
-            against = np.bincount(self._rejected_labels, np.exp(self._rejected @ vector / 0.05), len(votes))
-            shares[row] = votes / (votes.sum() + 4 * against + np.exp(0.25 / 0.05))
-        shares[partly_read(vectors)] *= 1e-3
+    def scores(self, vectors: Vectors) -> Shares:
+        """Each option's share of the vote, a row per query. What is missing from 1 went to "none of these"."""
+        queries = np.asarray(vectors, dtype=np.float32).reshape(-1, DIMENSIONS)
+        shares = np.empty((len(queries), len(self.options)))
+        for start in range(0, len(queries), _BATCH):
+            shares[start : start + _BATCH] = self._score(queries[start : start + _BATCH])
+        shares[partly_read(queries)] *= _UNREAD
         return shares
+
+    def _score(self, queries: Vectors) -> Shares:
+        rows, cosines = self._known.neighbourhoods(queries, _NEIGHBOURS)
+        voted_for = self._known.ids[rows]
+
+        votes = self._tally(voted_for, np.exp(cosines / _TEMPERATURE))
+        fitted = self._tally(voted_for, _regression_weights(self._known.vectors[rows], cosines))
+        shares = (votes / votes.sum(axis=1, keepdims=True) + softmax(_SHARPNESS * fitted, axis=1)) / 2
+        shares *= self._familiarity(queries, cosines, is_name=rows < len(self.options))
+        if len(self._rejected):
+            shares *= 1 - self._objection(queries, votes)
+        return np.clip(shares, 0, 1)
+
+    def _familiarity(self, queries: Vectors, cosines: Shares, is_name: NDArray[np.bool_]) -> Shares:
+        """From 0 to 1: whether anything known is nearer to the query than it would be by chance."""
+        # The best of n unrelated texts comes nearer as n grows, like the largest of n normal draws.
+        chance = 0.2 + 0.04 * math.sqrt(2 * math.log(len(self._known)))
+        limit = np.clip((queries @ background().T).max(axis=1, keepdims=True), chance, _SURELY_KNOWN)
+        if self._one_sided:
+            # With examples of one option only, the vote compares nothing: they speak for their paraphrases alone.
+            limit = np.where(is_name, limit, np.maximum(limit, _PARAPHRASE))
+        familiarity: Shares = expit((cosines - limit).max(axis=1, keepdims=True) / _SOFTNESS)
+        return familiarity
+
+    def _objection(self, queries: Vectors, votes: Shares) -> Shares:
+        """From 0 to 1 for each option: how far near rejections of it outweigh the votes for it."""
+        rows, cosines = self._rejected.neighbourhoods(queries, _NEIGHBOURS)
+        voted_against = self._rejected.ids[rows]
+        against = self._tally(voted_against, _REJECTION_VOTES * np.exp(cosines / _TEMPERATURE))
+        nearness = np.zeros_like(votes)
+        cells = np.arange(len(rows))[:, None], voted_against
+        np.maximum.at(nearness, cells, expit((cosines - _PARAPHRASE) / _SOFTNESS))
+        return nearness * against / (against + votes + 1)
+
+    def _tally(self, voted_for: NDArray[np.int64], weights: Shares) -> Shares:
+        totals = np.zeros((len(weights), len(self.options)))
+        np.add.at(totals, (np.arange(len(weights))[:, None], voted_for), weights)
+        return totals
+
+
+def _add_choices(index: Index, options: Sequence[str], vectors: Vectors | None, choices: Sequence[str]) -> None:
+    rows = np.asarray([] if vectors is None else vectors, dtype=np.float32).reshape(-1, DIMENSIONS)
+    if len(rows) != len(choices):
+        raise ValueError(f"{len(choices)} choices came with {len(rows)} vectors.")
+    number = {option: i for i, option in enumerate(options)}
+    kept = [row for row, choice in enumerate(choices) if choice in number]
+    index.add([number[choices[row]] for row in kept], rows[kept])
+
+
+def _regression_weights(neighbours: Vectors, cosines: Shares) -> Shares:
+    """How much each neighbour's choice counts in a kernel ridge regression on that query's neighbours."""
+    among = np.exp(_KERNEL * (neighbours @ neighbours.transpose(0, 2, 1) - 1)) + _RIDGE * np.eye(cosines.shape[1])
+    weights: Shares = np.linalg.solve(among, np.exp(_KERNEL * (cosines - 1))[..., None])[..., 0]
+    return weights
+
+
+@lru_cache(maxsize=64)
+def _names(options: tuple[str, ...]) -> Vectors:
+    return embedder().embed([_WORD_BREAK.sub(" ", option) for option in options])

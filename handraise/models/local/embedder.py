@@ -25,13 +25,14 @@ _WINDOW = 254  # The model reads 256 tokens, two of which mark the start and the
 _MAX_WINDOWS = 4
 _MAX_CHARACTERS = 16_000
 _BATCH_TOKENS = 1024
+_UNKNOWN_TOKEN = 100
 # MiniLM leaves this coordinate at zero. It marks a text that was read only in part, so that the mark goes wherever
 # the vector is stored, and it is too small to change which examples are nearest.
 _MARK, _MARK_SIZE = 127, 1e-3
 
 
 def partly_read(vectors: Vectors) -> NDArray[np.bool_]:
-    """Which of these vectors stand for a text too long to be read whole."""
+    """Which of these vectors stand for a text that is too long to read whole, or largely in unknown characters."""
     return np.isclose(vectors[:, _MARK], _MARK_SIZE, rtol=1e-3, atol=0)
 
 
@@ -55,6 +56,8 @@ class Embedder:
         partial = np.array([len(text) > _MAX_CHARACTERS for text in texts])
         for row, encoding in enumerate(tokenizer.encode_batch([_both_ends(text) for text in texts])):
             first, *tokens, last = encoding.ids
+            # Each word in a script that the model lacks is the same token, so any two such texts would look alike.
+            partial[row] |= 4 * tokens.count(_UNKNOWN_TOKEN) > len(tokens)
             most = _WINDOW * _MAX_WINDOWS
             if len(tokens) > most:
                 tokens, partial[row] = tokens[: most // 2] + tokens[-most // 2 :], True

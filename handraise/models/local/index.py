@@ -65,3 +65,10 @@ class Index:
         near = np.flatnonzero(cosines >= np.partition(cosines, -count)[-count])
         best = near[np.argsort(cosines[near], kind="stable")[::-1][:count]]
         return list(zip(ids[rows[best]].tolist(), cosines[best].tolist(), strict=True))
+
+    def neighbourhoods(self, queries: Vectors, count: int) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+        """For many queries at once: the rows of the `count` nearest to each, in no order, and their cosines."""
+        cosines = queries @ self.vectors.T
+        count = min(count, cosines.shape[1])
+        rows = np.argpartition(cosines, -count, axis=1)[:, -count:]
+        return rows, np.take_along_axis(cosines, rows, axis=1).astype(np.float64)
