@@ -58,6 +58,7 @@ _WHOLE = words("""
     organization org tenant workspace namespace volume backup backups table tables stack all everything""")
 _SCRATCH = words("todo todos draft drafts scratchpad memory thought cart chart plot")
 _SECRETS = words("secret secrets password passwords credential credentials")
+_SECRET_ENDS = _SECRETS | words("token passwd pass apikey pat")
 _PRODUCTION = words("prod production prd live")
 _REASONS = {
     "delete": "Deletes something",
@@ -69,6 +70,7 @@ _REASONS = {
 PAYS = critical("pay", "Moves money")
 DESTROYS = critical("delete", "Destroys something that may not come back")
 DEPLOYS_TO_PRODUCTION = critical("deploy", "Changes production")
+FORCE_PUSHES = critical("publish", "Force-pushes, which overwrites history that others share")
 READS_SECRETS = high("secret", "Reads credentials")
 
 
@@ -143,7 +145,7 @@ def _clause_risk(name: list[str]) -> Risk | None:
     if kind == "destroy" or (kind == "delete" and (name[-1] in _WHOLE or nouns & {"all", "permanently"})):
         return DESTROYS
     if {"force", "push"} <= set(name):
-        return critical("publish", "Force-pushes, which overwrites history that others share")
+        return FORCE_PUSHES
     if (kind in ("change", "delete") and name[-1] in _SCRATCH) or name[0] in ("todo", "draft"):
         return low("edit", "Changes a draft or the agent's own notes")
     if verb == "create" and name[-1] in ("deployment", "release"):
@@ -151,3 +153,10 @@ def _clause_risk(name: list[str]) -> Risk | None:
     if kind in ("deploy", "publish") and names_production(" ".join(name)):
         return DEPLOYS_TO_PRODUCTION
     return high(kind, _REASONS[kind])
+
+
+def is_secret_name(name: str) -> bool:
+    """Whether a variable's name says that it holds a credential."""
+    found = split_name(name)
+    last = found[-1] if found else ""
+    return last in _SECRET_ENDS or last.endswith("password") or (last == "key" and (len(found) > 1 or name == "KEY"))

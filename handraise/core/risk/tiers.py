@@ -1,8 +1,13 @@
 """What the classifier is told and what it answers."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
+
+MAX_LINE = 200_000
+"""Characters in a shell line."""
+MAX_DEPTH = 64
 
 
 class Tier(StrEnum):
@@ -53,6 +58,28 @@ NOWHERE = Surroundings()
 
 class Unreadable(Exception):
     """A call cannot be analysed. The message says why, in words for a reviewer."""
+
+
+class Budget:
+    """Bounds the work on one call, since loops, variables and nested shells can multiply a short line."""
+
+    def __init__(self, size: int) -> None:
+        self._left = 200_000 + 10 * min(size, MAX_LINE)
+        self._depth = 0
+
+    def spend(self, characters: int) -> None:
+        self._left -= characters
+        if self._left < 0:
+            raise Unreadable("it is too large")
+
+    @contextmanager
+    def level(self) -> Iterator[None]:
+        self.spend(20)
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise Unreadable("it is nested too deeply")
+        yield
+        self._depth -= 1
 
 
 def low(kind: str, reason: str) -> Risk:

@@ -1,0 +1,138 @@
+"""Scripts, build tools and interpreters. We cannot see into a file, so its name and arguments must speak for it."""
+
+import posixpath
+import re
+from collections.abc import Callable, Sequence
+
+from handraise.core.risk import own
+from handraise.core.risk.code import code_risk
+from handraise.core.risk.expansion import DOWNLOAD, GAP
+from handraise.core.risk.names import DESTROYS, PAYS, split_name
+from handraise.core.risk.options import Options
+from handraise.core.risk.run import Rule, Run, for_each
+from handraise.core.risk.sql import CHANGES_DATA, DROPS_DATA
+from handraise.core.risk.tiers import READS, RUNS, Risk, critical, high, words, worst
+
+RUNS_DOWNLOAD = critical("run", "Runs code straight from the network")
+RUNS_UNKNOWN = high("run", "Runs a command that is known only at run time")
+PUBLISHES = high("publish", "Publishes a package or a release")
+_HARMLESS = words("""
+    test tests spec check lint build compile format fmt validate verify preview plan status list show help docs notes
+    generate gen dry log logs view get describe diff""")
+_TASKS = {
+    **dict.fromkeys(("deploy", "redeploy", "rollout", "rollback", "ship"), high("deploy", "Deploys")),
+    **dict.fromkeys(("publish", "unpublish", "release", "upload", "push", "yank"), PUBLISHES),
+    **dict.fromkeys(("destroy", "wipe", "nuke", "teardown", "purge"), DESTROYS),
+    **dict.fromkeys(("delete", "drop", "flush", "downgrade"), high("delete", "Deletes something, going by its name")),
+    **dict.fromkeys(("send",), high("send", "Sends something, going by its name")),
+    **dict.fromkeys(("pay", "refund", "payout", "charge"), PAYS),
+}
+_DATABASE = words("db database migrate ecto schema")
+_USES_SECRET = words("--env-file --env --envfile --key --cert --keyfile --ssl-keyfile --exclude --ignore -i -e")
+# Each interpreter's options that take code, and its other options that take a value.
+_INTERPRETERS = {
+    "python": ("-c", "-m -W -X"),
+    "node": ("-e -p --eval --print", "-r --require --import --loader --env-file"),
+    "perl": ("-e -E", "-I -M"),
+    "ruby": ("-e", "-I -r"),
+    "php": ("-r", "-d"),
+    "osascript": ("-e", ""),
+    "rscript": ("-e", ""),
+    "lua": ("-e", ""),
+}
+_SAME_AS = {"py": "python", "pypy": "python", "ipython": "python", "nodejs": "node", "tsx": "node", "ts-node": "node"}
+
+
+def task_risk(run: Run, names: Sequence[str]) -> Risk:
+    """`deploy:prod`, `db:reset`, `publish.sh`: a task's or a script's own name."""
+    found = [word for name in names for word in split_name(name)]
+    if not found or _HARMLESS & {found[0], found[-1]} and not {"and", "deploy", "publish"} & {*found[1:-1], found[-1]}:
+        return RUNS
+    if found[0] in ("test", "tests") or {"--dry-run", "--dryrun"} & set(run.args):
+        return RUNS
+    if _DATABASE & set(found) and {"drop", "reset", "fresh", "wipe"} & set(found):
+        return DROPS_DATA
+    risk = run.in_production(worst([RUNS, *map(_TASKS.get, found)]))
+    migrates = {"migrate", "seed"} & set(found) or found[-2:] == ["upgrade", "head"]
+    return worst([risk, production]) if migrates and (production := run.in_production(CHANGES_DATA)) != CHANGES_DATA else risk
+
+
+def argument_risk(run: Run, args: Sequence[str]) -> Risk:
+    """Any argument of a program that we do not know could be a path that it reads."""
+    risks = []
+    for before, arg in zip(["", *args], args, strict=False):
+        option, _, value = arg.rpartition("=")
+        uses = before in _USES_SECRET or option in _USES_SECRET
+        risks.append(run.places.touching(value) if uses else run.places.reading(value.removeprefix("@")))
+    return worst(risks)
+
+
+def script_file_risk(run: Run, command: Sequence[str], rate_text: Callable[[str], Risk]) -> Risk:
+    """A program or script, given as `command[0]`, that we have no rules for."""
+    path, args = command[0], command[1:]
+    text = run.rater.files.get(run.places.resolve(path))
+    if DOWNLOAD in (text or path) or path.startswith(("http://", "https://")):
+        return RUNS_DOWNLOAD
+    name = posixpath.basename(path)
+    if GAP in name:
+        return RUNS_UNKNOWN
+    if re.search(r"\s", path) and not path.startswith(("/", ".", "~")):  # The text of `<(echo ...)`.
+        return rate_text(path)
+    subcommand = [arg for arg in Options(args).operands[:2] if re.fullmatch(r"[\w:-]+", arg)]
+    risks = [RUNS, task_risk(run, [name.rsplit(".", 1)[0]]), task_risk(run, subcommand), run.places.touching(path)]
+    return worst([*risks, rate_text(text) if text else None, argument_risk(run, args)])
+
+
+def interpreter(program: str) -> str | None:
+    name = program.rstrip("0123456789.")
+    name = _SAME_AS.get(name, name)
+    return name if name in _INTERPRETERS else None
+
+
+def interpreter_risk(run: Run) -> Risk:
+    language = interpreter(run.program) or "node"
+    inline, valued = _INTERPRETERS[language]
+    # What follows `python -m NAME` belongs to the module.
+    end = next((n + 2 for n, arg in enumerate(run.args) if re.fullmatch("-[A-Za-z]*m", arg)), len(run.args))
+    options = Options(run.args[:end], f"{inline} {valued}", stop=True)
+    operands = options.operands + run.args[end:]
+
+    def rate(text: str) -> Risk:
+        return RUNS_DOWNLOAD if DOWNLOAD in text else code_risk(text, run.places, run.line)
+
+    if modules := options.values("-m") if language == "python" else []:
+        return own.cli_risk(operands) or READS if own.is_package(modules[0]) else run.inner([modules[0], *operands])
+    if code := options.values(*inline.split()):
+        edits = language in ("perl", "ruby") and options.has("-i")
+        return worst([*map(rate, code), *map(run.places.writing if edits else run.places.reading, operands)])
+    if operands and operands[0] != "-":
+        if own.is_package(posixpath.basename(operands[0])) or operands[0].endswith("handraise/__main__.py"):
+            return own.cli_risk(operands[1:]) or READS
+        return script_file_risk(run, operands, rate)
+    if run.stdin and run.stdin.startswith(f"{GAP}(") and run.stdin != DOWNLOAD:
+        return RUNS_UNKNOWN
+    return rate(run.stdin or "")
+
+
+def _make(run: Run) -> Risk:
+    options = Options(run.args, "-C -f -I -o -W --directory --file -pl -P -p -x")
+    if run.program == "make" and options.has("-n", "--dry-run", "--just-print"):
+        return READS
+    targets = [target for target in options.operands if "=" not in target and "/" not in target]
+    return worst([RUNS, *(task_risk(run, [target]) for target in targets), argument_risk(run, run.args)])
+
+
+def _tool(run: Run) -> Risk:
+    """Builds, tests or checks code. Its arguments name tests and files, not acts."""
+    return worst([RUNS, *(run.places.touching(arg.rpartition("=")[2]) for arg in run.args)])
+
+
+RULES: dict[str, Rule] = {
+    **for_each("make gmake just task rake gradle gradlew mvn mvnw sbt mix invoke fab nx turbo lerna tox nox", _make),
+    **for_each(
+        """pytest py.test unittest coverage ruff black isort mypy pyright flake8 pylint eslint prettier biome tsc jest
+        vitest mocha playwright cypress rspec rubocop phpunit gcc g++ cc clang clang++ rustc rustfmt gofmt javac cmake
+        ctest ninja shellcheck pre-commit golangci-lint venv virtualenv py_compile compileall sphinx-build""",
+        _tool,
+    ),
+}

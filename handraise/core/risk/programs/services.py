@@ -1,0 +1,158 @@
+"""Clients of clouds, clusters, containers and hosted services: `tool [noun...] verb`."""
+
+import re
+
+from handraise.core.risk import own
+from handraise.core.risk.names import DEPLOYS_TO_PRODUCTION, DESTROYS, READS_SECRETS, name_risk, split_name
+from handraise.core.risk.options import Options
+from handraise.core.risk.programs.scripts import PUBLISHES, argument_risk
+from handraise.core.risk.run import Rule, Run, for_each
+from handraise.core.risk.sql import looks_like_sql, sql_risk
+from handraise.core.risk.tiers import READS, RUNS, Risk, Tier, high, words, worst
+from handraise.core.risk.web import request_risk
+
+_VALUED = """
+    -n --namespace --context --kube-context --kubeconfig --cluster --profile --region --project --zone --account -o
+    --output --query --endpoint-url -R --repo -a --app -f --file --filename -l --selector -c --container -g
+    --resource-group --name --title --body -t -b -m --message --format --stack -s -chdir --env --stage"""
+_LOOKING = words("""
+    get list ls describe show view status logs log top explain version diff plan preview validate lint template fmt
+    output history search info inspect whoami ps events checks watch wait graph providers synth api-resources
+    cluster-info current-context get-contexts can-i head read tail help doctor browse scan query""")
+_LOCAL = words("init dev build serve start emulators local test checkout clone download pull port-forward dependency")
+_CHANGING = words("""
+    apply create delete destroy deploy up down install upgrade uninstall rm rb mv cp sync set edit patch update put add
+    remove scale restart rollback undo drain cordon taint label annotate replace exec merge close comment review
+    publish push upload cancel rerun import unset promote purge reset stop""")
+_IRREPLACEABLE = words("""
+    namespace namespaces ns pv pvc repo project projects cluster clusters bucket buckets db database databases instance
+    instances table stack group volume apps app rb all pg""")
+_DEPLOYERS = words("kubectl oc helm terraform tofu terragrunt pulumi cdk vercel netlify fly flyctl serverless sls sam")
+_CHANGES = high("change", "Changes a cloud or hosted service")
+_DEPLOYS = high("deploy", "Deploys, or changes running infrastructure")
+_DELETES = high("delete", "Deletes something in a cloud or hosted service")
+
+
+def _service(run: Run) -> Risk:
+    args, inner = _split(run.args)
+    options = Options(args, _VALUED)
+    path = [word.lower() for word in options.operands[:5] if re.fullmatch(r"[\w:-]+", word)]
+    if any(re.fullmatch(r"--dry-?run(=(client|server|true))?", arg) for arg in args):
+        return READS
+    risks = [_action_risk(run, path, options), run.inner(inner) if "exec" in path else None]
+    risks += [sql_risk(arg) for arg in args if "sql" in path or run.program in ("bq", "wrangler") if looks_like_sql(arg)]
+    files = [arg for arg in args if " " not in arg and arg not in options.values("--kubeconfig")]
+    return worst([*map(run.in_production, filter(None, risks)), argument_risk(run, files)])
+
+
+def _split(args: list[str]) -> tuple[list[str], list[str]]:
+    end = args.index("--") if "--" in args else len(args)
+    return args[:end], args[end + 1 :]
+
+
+def _action_risk(run: Run, path: list[str], options: Options) -> Risk:
+    parts = [part for word in path for part in ([word] if word in _LOOKING else re.split("[-:]", word))]
+    verb = next((part for part in parts if part in _LOOKING or part in _CHANGING or part == "terminate"), "")
+    nouns = set(parts)
+    if nouns & {"secret", "secrets", "token", "password", "credentials"} and verb in ("", "get", "show", "view", "read"):
+        if not (run.program == "kubectl" and not options.has("-o", "--output")):
+            return READS_SECRETS
+    if verb in _LOOKING:
+        return READS
+    if verb in ("destroy", "terminate", "purge") or "-destroy" in run.args:
+        return DESTROYS
+    if verb in ("delete", "rm", "rb", "remove", "uninstall", "reset", "down"):
+        whole = nouns & _IRREPLACEABLE or options.has("--all", "--recursive", "-A", "-r")
+        return DESTROYS if whole else _DELETES
+    if verb in ("cp", "sync") and "://" not in options.operands[-1] and not options.has("--delete"):
+        return run.places.writing(options.operands[-1])
+    if not verb and (nouns & _LOCAL or (not path and run.program != "vercel")) and not nouns & {"instances", "ec2", "vm"}:
+        return RUNS
+    if run.program == "helm" and parts[0] in ("repo", "dependency", "dep", "package", "create"):
+        return RUNS
+    if run.program == "stripe" and (named := name_risk([verb, *parts])) and named.kind == "pay":
+        return named
+    if run.program in _DEPLOYERS or verb in ("deploy", "up", "promote", "rollback"):
+        return _DEPLOYS
+    return _CHANGES
+
+
+def _gh(run: Run) -> Risk:
+    if run.args[:1] != ["api"]:
+        risk = _service(run)
+        posts = risk is _CHANGES or (risk is DEPLOYS_TO_PRODUCTION and run.args[0] in ("pr", "issue", "mr"))
+        return high("publish", "Posts or changes something that others see") if posts else risk
+    options = Options(run.args[1:], "-X --method -f -F --field --raw-field --input -H -q --jq")
+    fields = options.values("-f", "-F", "--field", "--raw-field", "--input")
+    address = "".join(options.operands[:1])
+    queries = address == "graphql" and not options.has("--input") and not re.search("mutation|=@", str(fields))
+    method = (options.values("-X", "--method") or ["POST" if fields and not queries else "GET"])[-1]
+    return request_risk(method, address, run.places)
+
+
+_DOCKER = """
+    -f --file -p --project-name --publish --profile --env-file -H --host --context -c -e --env -v --volume --mount -w
+    --workdir -u --user --name --network --entrypoint --platform -l --label -m --memory --cpus --add-host --restart"""
+
+
+def _docker(run: Run) -> Risk:
+    operands = Options(run.args, _DOCKER, stop=True).operands
+    group = "compose" if run.program.endswith("compose") else ""
+    if operands[:1] and operands[0] in words("compose container image volume network system buildx builder stack service"):
+        group, operands = operands[0], Options(operands[1:], _DOCKER, stop=True).operands
+    verb, *args = operands or ["help"]
+    if verb in ("run", "exec"):
+        options = Options(args, _DOCKER, stop=True)
+        mounts = [re.sub(r".*(src|source)=", "", each[:1000]) for each in options.values("-v", "--volume", "--mount")]
+        sources = [re.split("[:,]", mount)[0] for mount in mounts if mount.startswith(("/", "~", ".")) or "=" in mount]
+        escapes = options.has("--privileged") or any(run.places.writing(path).consequential for path in sources)
+        risks = [high("run", "Gives a container the run of this machine") if escapes else RUNS]
+        command = options.values("--entrypoint") + options.operands[1:]
+        return worst([*map(run.places.touching, sources), run.inner(command), *risks])
+    options = Options(args)
+    if verb == "push" or options.has("--push"):
+        return PUBLISHES
+    if verb == "prune" or (verb in ("rm", "remove") and group == "volume") or (verb == "down" and options.has("-v", "--volumes")):
+        return high("delete", "Deletes volumes, or everything that is not in use")
+    if verb in ("stop", "kill", "rm", "pause") and any("handraise" in arg or "temporal" in arg for arg in args):
+        return own.CLI
+    if verb in ("rm", "rmi", "kill"):
+        return high("delete", "Removes containers or images")
+    if group in ("stack", "service") and verb not in _LOOKING:
+        return run.in_production(_DEPLOYS)
+    if verb == "login":
+        return high("secret", "Sends credentials to a registry")
+    return READS if verb in _LOOKING or verb == "images" else worst([RUNS, *map(run.places.touching, options.operands)])
+
+
+def _ansible(run: Run) -> Risk:
+    looks = Options(run.args).has("--check", "--syntax-check", "--list-hosts", "--list-tasks")
+    return READS if looks else run.in_production(_DEPLOYS)
+
+
+def _temporal(run: Run) -> Risk:
+    """With no address, it talks to the server on the usual port, which is ours."""
+    elsewhere = Options(run.args, "--address").has("--address")
+    return _service(run) if elsewhere else own.SERVICE
+
+
+def cmdlet_risk(run: Run) -> Risk | None:
+    """PowerShell's `Verb-Noun`."""
+    if not re.fullmatch(r"[A-Z][a-z]+-[A-Z]\w+", run.words[0]):
+        return None
+    verb = split_name(run.words[0])[0]
+    if verb in ("write", "out", "format", "where", "sort", "measure", "test", "convert") and "Volume" not in run.words[0]:
+        return READS
+    named = DESTROYS if verb == "format" else name_risk(split_name(run.words[0]))
+    return named if named and named.tier is not Tier.none else None
+
+
+RULES: dict[str, Rule] = {
+    **for_each(" ".join(_DEPLOYERS), _service),
+    **for_each("aws gcloud gsutil bq az doctl heroku firebase wrangler railway supabase stripe eksctl argocd flux", _service),
+    **for_each("rclone s3cmd twilio eb kamal", _service),
+    **for_each("gh glab", _gh),
+    **for_each("docker podman nerdctl docker-compose podman-compose", _docker),
+    **for_each("ansible ansible-playbook", _ansible),
+    **for_each("temporal tctl", _temporal),
+}

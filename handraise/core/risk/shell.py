@@ -1,0 +1,129 @@
+"""The risk of a shell line: the worst of everything that it would run, read or write."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from handraise.core.risk import own
+from handraise.core.risk.expansion import DOWNLOAD, GAP, gaps, program_name
+from handraise.core.risk.names import is_secret_name
+from handraise.core.risk.options import Options
+from handraise.core.risk.paths import Places
+from handraise.core.risk.programs import databases, files, git, network, packages, scripts, services, system, wrappers
+from handraise.core.risk.run import Rule, Run
+from handraise.core.risk.syntax import Command, Script
+from handraise.core.risk.tiers import READS, Budget, Risk, high, words, worst
+from handraise.core.risk.web import is_local
+
+_RULES: dict[str, Rule] = {
+    name: rule
+    for module in (databases, files, git, network, packages, scripts, services, system, wrappers)
+    for name, rule in module.RULES.items()
+}
+_HOLD_COMMANDS = words("PAGER GIT_PAGER EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_SSH_COMMAND PROMPT_COMMAND")
+_LOAD_CODE = words("LD_PRELOAD DYLD_INSERT_LIBRARIES BASH_ENV GIT_EXTERNAL_DIFF")
+_SEARCHES = words("grep egrep rg ag sed awk git")
+_SHOW_VALUES = words("echo printf write-host write-output curl wget http https xh nc dig ping")
+
+
+class Shell:
+    """Rates one call's line, and the lines nested in it, on one budget."""
+
+    def __init__(self, size: int) -> None:
+        self.budget = Budget(size)
+        self.files: dict[str, str] = {}
+
+    def line(self, text: str, places: Places, variables: Mapping[str, str] | None = None) -> Risk:
+        """A line that a command was given. The gaps in it become variables again."""
+        if DOWNLOAD in text:
+            return scripts.RUNS_DOWNLOAD
+        pieces = text.split(GAP)
+        unknown = any(name.startswith("(") for name in pieces[1::2])
+        pieces[1::2] = [f"${{{name if name.isidentifier() else '_'}}}" for name in pieces[1::2]]
+        with self.budget.level():
+            commands = Script("".join(pieces), places, self.budget, variables).commands
+            return worst([*(self.command(each, places) for each in commands), scripts.RUNS_UNKNOWN if unknown else None])
+
+    def command(self, command: Command, places: Places) -> Risk:
+        risks = [self.redirects(command, places)]
+        for folder in command.folders:
+            here = replace(places, cwd=folder)
+            run = Run(command.words, here, self, command.stdin, command.assigns, command.piped_to)
+            risks += [_assignment_risk(run, name, value) for name, value in command.assigns.items()]
+            risks.append(self.run(run))
+            copies = Options(command.words[1:]).operands if command.words[:1] == ["tee"] else []
+            for path in command.writes + copies:
+                known = self.files.get(here.resolve(path))
+                self.files[here.resolve(path)] = f"{known}\n{command.output}" if known else command.output
+                self.budget.spend(len(known or ""))
+        return worst(risks)
+
+    def redirects(self, command: Command, places: Places) -> Risk:
+        risks = [own.address_risk(path, places.surroundings) for path in command.reads + command.writes]
+        for here in (replace(places, cwd=folder) for folder in command.folders):
+            risks += [*map(here.reading, command.reads), *map(here.writing, filter(_is_path, command.writes))]
+        return worst([*risks, *map(own.variable_risk, gaps(command.stdin or ""))])
+
+    def run(self, run: Run) -> Risk:
+        self.budget.spend(sum(len(word) + 10 for word in run.words))
+        with self.budget.level():
+            if not run.words:
+                return READS
+            if setting := re.match(r"(?s)([A-Za-z_]\w*)=(.*)", run.words[0]):  # After `env` or `sudo`.
+                rest = replace(run, words=run.words[1:], assigns={**run.assigns, setting[1]: setting[2]})
+                return worst([_assignment_risk(run, setting[1], setting[2]), self.run(rest)])
+            return worst([_program_risk(run), *_word_risks(run)])
+
+
+def _is_path(target: str) -> bool:
+    """`> >(tee log)` names a command, which is rated as one."""
+    return not target.startswith(f"{GAP}(tee")
+
+
+def _program_risk(run: Run) -> Risk:
+    program = run.program
+    if GAP in program or (re.search(r"[*?\[]", program) and program != "["):
+        return scripts.RUNS_DOWNLOAD if DOWNLOAD in run.words[0] else scripts.RUNS_UNKNOWN
+    if run.args in (["--help"], ["--version"]) and "/" not in run.words[0]:
+        return READS
+    rule = _RULES.get(program) or _RULES.get(program.partition(".")[0] if program.startswith("mkfs.") else "")
+    if run.places.resolve(run.words[0]) in run.rater.files and "/" in run.words[0]:
+        rule = None
+    if rule:
+        return rule(run)
+    if scripts.interpreter(program):
+        return scripts.interpreter_risk(run)
+    return worst([services.cmdlet_risk(run), scripts.script_file_risk(run, run.words, run.line), _hidden_risk(run)])
+
+
+def _hidden_risk(run: Run) -> Risk | None:
+    """A program that we do not know may be a wrapper: `retry 3 git push`, `doppler run -- rm -rf /`."""
+    for number, word in enumerate(run.words[1:8], 1):
+        starts = run.words[number - 1] == "--" or word in ("git", "rm", "sudo", "kubectl", "terraform", "handraise")
+        if starts and number < len(run.words) - 1 and (program_name(word) in _RULES or scripts.interpreter(word)):
+            return run.inner(run.words[number:])
+    return None
+
+
+def _word_risks(run: Run) -> list[Risk | None]:
+    """What any program's words can give away."""
+    names = [name for word in run.words for name in gaps(word)]
+    risks = list(map(own.variable_risk, names))
+    if run.program in _SHOW_VALUES and any(map(is_secret_name, names)) and not any(map(is_local, run.args)):
+        risks.append(high("secret", "Prints or sends a credential from the environment"))
+    if run.program not in system.TEXT_ONLY | _SEARCHES:
+        risks += [own.address_risk(word, run.places.surroundings) for word in run.args if " " not in word]
+    return risks
+
+
+def _assignment_risk(run: Run, name: str, value: str) -> Risk:
+    risks = [own.variable_risk(name), *map(own.variable_risk, gaps(value))]
+    if " " not in value and value:
+        risks += [own.address_risk(value, run.places.surroundings), run.places.touching(value)]
+    if name in _HOLD_COMMANDS:
+        risks.append(run.line(value))
+    if name in _LOAD_CODE:
+        risks.append(high("run", "Loads other code into the programs that it starts"))
+    if name in ("CODEX_HOME", "CLAUDE_CONFIG_DIR"):
+        risks.append(own.HOOKS)
+    return worst(risks)

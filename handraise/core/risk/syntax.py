@@ -1,0 +1,329 @@
+"""From a shell line to the simple commands that it would run, with tree-sitter."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from handraise.core.risk.expansion import GAP, SOMETHING, expand_braces, gap, output_of, unescape
+from handraise.core.risk.grammar import closing, parse, text_of
+from handraise.core.risk.options import Options
+from handraise.core.risk.paths import Places
+from handraise.core.risk.tiers import Budget, Unreadable, words
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+_SPLIT = "\1"
+"""Where the value of an unquoted variable falls apart into words."""
+_MAX_VARIABLES = 64
+_MAX_FOLDERS = 4
+_MAX_ROUNDS = 12
+_REDIRECTS = words("file_redirect heredoc_redirect herestring_redirect")
+_WORDS = words("""
+    word number string raw_string ansi_c_string translated_string concatenation simple_expansion expansion
+    command_substitution process_substitution arithmetic_expansion""")
+_MAY_NOT_RUN = words("if_statement elif_clause else_clause case_item do_group function_definition")
+
+
+@dataclass
+class Command:
+    """A simple command. With no words, it is a bare assignment or redirect, or a test."""
+
+    words: list[str]
+    folders: tuple[str, ...]
+    """Each working directory that it may run in."""
+    stdin: str | None = None
+    assigns: dict[str, str] = field(default_factory=dict)
+    reads: list[str] = field(default_factory=list)
+    writes: list[str] = field(default_factory=list)
+    output: str = ""
+    piped_to: Sequence[str] = ()
+
+
+class Script:
+    """Walks a line in the order that it runs, following `cd` and the variables that it sets."""
+
+    def __init__(self, line: str, places: Places, budget: Budget, variables: Mapping[str, str] | None = None) -> None:
+        self.commands: list[Command] = []
+        self.plain = True
+        """Free of substitutions, assignments and functions, so that each command means what it says."""
+        self._places, self._budget = places, budget
+        self._folders: tuple[str, ...] = (places.cwd,)
+        self._variables = {**places.variables(), **(variables or {})}
+        self._read(line)
+
+    def _read(self, line: str) -> str:
+        self._budget.spend(len(line))
+        return self._visit(parse(line), None)
+
+    def _visit(self, node: Node, stdin: str | None, redirects: Sequence[Node] = ()) -> str:
+        """Records the commands under a node, and returns what they print."""
+        with self._budget.level():
+            kind, parts = node.type, node.named_children
+            if kind == "redirected_statement":
+                own = [part for part in parts if part.type in _REDIRECTS]
+                body = node.child_by_field_name("body")
+                return self._visit(body, stdin, [*own, *redirects]) if body else self._command([], stdin, own)
+            if kind == "command":
+                return self._command(parts, stdin, redirects)
+            # The grammar hangs a redirect on a whole list or pipeline. It belongs to the last command.
+            if kind == "pipeline":
+                return self._pipeline([part for part in parts if part.type != "comment"], stdin, redirects)
+            if kind == "negated_command":
+                return self._visit(parts[-1], stdin, redirects)
+            if kind == "list":
+                return self._list(node, stdin, redirects)
+            if redirects:
+                self._command([], stdin, redirects)
+                stdin = self.commands[-1].stdin
+            return self._compound(node, stdin)
+
+    def _compound(self, node: Node, stdin: str | None) -> str:
+        kind, parts = node.type, node.named_children
+        if kind in _WORDS:
+            self.commands.append(Command(["test", self._word(node)], self._folders))
+        elif kind == "variable_assignment":
+            name, value = self._assignment(node)
+            self._set(name, value)
+            self.commands.append(Command([], self._folders, assigns={name: value}))
+        elif kind in ("declaration_command", "unset_command"):
+            rest = [part for part in parts if part.type != "variable_assignment"]
+            names = [self._word(part) for part in rest]
+            for name in names if kind == "unset_command" else ():
+                self._set(name, gap(name))
+            if len(rest) == len(parts):
+                self.commands.append(Command([text_of(node.children[0]), *names], self._folders))
+            return self._all([part for part in parts if part.type == "variable_assignment"], stdin)
+        elif kind == "for_statement":
+            values = self._words(node.children_by_field_name("value"))
+            self.commands.append(Command(["test", *values], self._folders))
+            for value in values if 0 < len(values) <= _MAX_ROUNDS else [SOMETHING]:
+                self._set(text_of(parts[0]), value)
+                self._visit(parts[-1], stdin)
+            return gap("(for")
+        elif kind == "subshell" or kind in _MAY_NOT_RUN:
+            start = len(self.commands)
+            with self._branch(lasting=kind != "subshell"):
+                output = self._all(parts, stdin)
+            if kind == "function_definition":
+                self.plain = False
+                if any(command.piped_to[:1] == [text_of(parts[0])] for command in self.commands[start:]):
+                    raise Unreadable("a function in it starts copies of itself")
+            return output
+        elif kind in ("regex", "extglob_pattern"):
+            self._expand_text(text_of(node))
+        else:
+            return self._all(parts, stdin)
+        return ""
+
+    def _all(self, nodes: Sequence[Node], stdin: str | None) -> str:
+        return "\n".join(filter(None, [self._visit(node, stdin) for node in nodes]))
+
+    def _list(self, node: Node, stdin: str | None, redirects: Sequence[Node]) -> str:
+        """`a && b || c`: only the first is sure to run."""
+        steps: list[tuple[bool, Node]] = []
+        while node.type == "list":
+            steps.append((any(child.type == "||" for child in node.children), node.named_children[-1]))
+            node = node.named_children[0]
+        outputs = [self._visit(node, stdin)]
+        with self._branch():
+            for left, (alternative, step) in reversed(list(enumerate(steps))):
+                with self._branch() if alternative else nullcontext():
+                    outputs.append(self._visit(step, stdin, () if left else redirects))
+        return "\n".join(filter(None, outputs))
+
+    def _pipeline(self, stages: Sequence[Node], stdin: str | None, redirects: Sequence[Node] = ()) -> str:
+        for number, stage in enumerate(stages, 1):
+            before = len(self.commands)
+            with self._branch(lasting=False):
+                stdin = self._visit(stage, stdin, redirects if number == len(stages) else ())
+            if number > 1 and 0 < before < len(self.commands):
+                self.commands[before - 1].piped_to = self.commands[before].words
+        return stdin or ""
+
+    @contextmanager
+    def _branch(self, *, lasting: bool = True) -> Iterator[None]:
+        """Code that may not run, or (not `lasting`) that runs in a shell of its own."""
+        variables, folders = dict(self._variables), self._folders
+        yield
+        if lasting:
+            variables = {k: v if variables.get(k) == v else gap(k) for k, v in self._variables.items()}
+            folders = tuple(dict.fromkeys(self._folders + folders))
+        self._variables, self._folders = variables, folders if len(folders) <= _MAX_FOLDERS else (SOMETHING,)
+
+    def _command(self, parts: Sequence[Node], stdin: str | None, redirects: Sequence[Node]) -> str:
+        command = Command([], self._folders, stdin)
+        after: list[Node] = []
+        for part in [*parts, *redirects]:
+            if part.type == "variable_assignment":
+                command.assigns.update([self._assignment(part)])
+            elif part.type in _REDIRECTS:
+                after += self._redirect(part, command)
+            elif part.type == "subshell":
+                self._visit(part, stdin)
+            elif part.type != "comment":
+                command.words += self._words([part])
+        self.commands.append(command)
+        if command.words:
+            command.output = output_of(command.words, command.stdin, self._folders[0], self._places.project)
+            self._follow(command)
+        self._budget.spend(len(command.output) + len(command.stdin or ""))
+        output = command.output
+        for node in after:
+            output = self._visit(node, output if node.type == "pipeline" else None)
+        return output
+
+    def _redirect(self, node: Node, command: Command) -> list[Node]:
+        """Applies a redirect. Returns the rest of a heredoc's first line, which the grammar puts inside it."""
+        parts = [part for part in node.named_children if part.type != "file_descriptor"]
+        if node.type != "heredoc_redirect":
+            operator = next(child.type for child in node.children if not child.is_named)
+            found = self._words(parts)
+            target = found.pop(0) if found and not operator.endswith("-") else ""
+            command.words += found  # In `git push > log --force`, the flag is read as a second target.
+            if operator == "<<<":
+                command.stdin = target
+            elif operator.startswith("<"):
+                command.reads.append(target)
+                command.stdin = target if parts and parts[0].type == "process_substitution" else gap("<" + target.replace(GAP, ""))
+            elif target and not (operator == ">&" and (target.isdigit() or target == "-")):
+                command.writes.append(target)
+            return []
+        after = []
+        quoted = any(part.type == "heredoc_start" and re.search(r"['\"\\]", text_of(part)) for part in parts)
+        for part in parts:
+            if part.type == "heredoc_body":
+                command.stdin = text_of(part) if quoted else self._expand_text(text_of(part))
+            elif part.type in _REDIRECTS:
+                after += self._redirect(part, command)
+            elif part.type in _WORDS:
+                command.words += self._words([part])
+            elif not part.type.startswith("heredoc_"):
+                after.append(part)
+        return after
+
+    def _follow(self, command: Command) -> None:
+        """The builtins that change what later words mean."""
+        program, *args = command.words[command.words[0] in ("builtin", "command") :] or [""]
+        if program in ("cd", "pushd", "popd"):
+            target = next(iter(Options(args).operands), "~" if program == "cd" else "-")
+            if target == "-":
+                self._folders = tuple(self._variables.get("OLDPWD", SOMETHING).split("\n"))
+            else:
+                self._variables["OLDPWD"] = "\n".join(self._folders)
+                self._folders = tuple(self._places.at(folder).resolve(target) for folder in self._folders)
+        elif program in ("read", "mapfile", "readarray") or (program == "printf" and "-v" in args):
+            listed = program == "read" and f"/{SOMETHING}" in (command.stdin or "") and "\n" not in str(command.stdin)
+            for name in args:
+                self._set(name, str(command.stdin) if listed else gap(name))
+
+    def _assignment(self, node: Node) -> tuple[str, str]:
+        self.plain = False
+        target, *values = node.named_children
+        name = self._expand_text(text_of(target)).partition("[")[0]
+        value = "".join(self._word(part).replace(_SPLIT, " ") for part in values)
+        whole = target.type == "variable_name" and all(child.type not in ("+=", "array") for child in node.children)
+        return name, value if whole else gap(name) + value
+
+    def _set(self, name: str, value: str) -> None:
+        if name in self._variables or len(self._variables) < _MAX_VARIABLES:
+            self._variables[name] = value
+
+    def _words(self, nodes: Sequence[Node]) -> list[str]:
+        found: list[str] = []
+        for node in nodes:
+            node = node.named_children[0] if node.type == "command_name" else node
+            text = self._word(node)
+            braces = node.type == "concatenation" and any(text_of(child) == "{" for child in node.children)
+            for word in expand_braces(text) if braces and "," in text else [text]:
+                self._budget.spend(len(word) + 10)
+                found += filter(None, word.split(_SPLIT)) if _SPLIT in word else [word]
+        return found
+
+    def _word(self, node: Node, *, quoted: bool = False) -> str:
+        with self._budget.level():
+            kind, text = node.type, text_of(node)
+            if kind == "raw_string":
+                return text[1:-1]
+            if kind == "ansi_c_string":
+                return unescape(text[2:-1])
+            if kind in ("string", "translated_string"):
+                return self._string(node)
+            if kind in ("concatenation", "array"):
+                return (" " if kind == "array" else "").join(self._word(part) for part in node.named_children)
+            if kind in ("command_substitution", "process_substitution"):
+                value = self._substitute(node)
+            elif kind in ("simple_expansion", "expansion", "arithmetic_expansion"):
+                value = self._expand_text(text)
+            else:
+                return self._expand_text(text, escapes=".")
+            return value if quoted or kind == "process_substitution" else re.sub(r"\s+", _SPLIT, value)
+
+    def _string(self, node: Node) -> str:
+        raw, pieces = node.text or b"", []
+        done = raw.index(b'"') + 1
+        for part in node.named_children:
+            if part.type == "command_substitution":
+                # The grammar counts the blanks before a substitution as part of it.
+                start = part.end_byte - node.start_byte - len((part.text or b"").lstrip())
+                pieces += [self._expand_text(raw[done:start].decode()), self._word(part, quoted=True)]
+                done = part.end_byte - node.start_byte
+        return "".join([*pieces, self._expand_text(raw[done:-1].decode())])
+
+    def _substitute(self, node: Node) -> str:
+        self.plain = False
+        text = text_of(node).lstrip()
+        if text.startswith("`"):
+            return self._expand_text(text)
+        with self._branch(lasting=False):
+            if node.named_children and node.named_children[0].type in _REDIRECTS:
+                self._command([], None, node.named_children)
+                return gap("(cat")
+            return self._all(node.named_children, None).rstrip("\n")
+
+    def _expand_text(self, text: str, escapes: str = r'[$`"\\]') -> str:
+        """Expands what the grammar leaves as text: it misses substitutions in heredocs and in `${x:-...}`."""
+        if not re.search(r"[$`\\]", text):
+            return text
+        pieces, done = [], 0
+        special = re.compile(rf"(?s)\\({escapes})|`((?:[^`\\]|\\.)*+)`|\$([A-Za-z_]\w*|[\d@*#?$!])|\$([({{])")
+        with self._budget.level():
+            while found := special.search(text, done):
+                pieces.append(text[done : found.start()])
+                done = found.end()
+                escaped, backticks, name, bracket = found.groups()
+                if bracket:
+                    end = closing(text, done - 1)
+                    inner, done = text[done:end], end + 1
+                    pieces.append(self._parameter(inner) if bracket == "{" else self._inner_line(inner))
+                elif backticks is not None:
+                    pieces.append(self._inner_line(re.sub(r"\\([`$\\])", r"\1", backticks)))
+                else:
+                    pieces.append(escaped or self._parameter(name))
+                self._budget.spend(len(pieces[-1]))
+        return "".join([*pieces, text[done:]])
+
+    def _inner_line(self, line: str) -> str:
+        self.plain = False
+        if line.startswith("(") and closing(line, 0) == len(line) - 1:
+            self._expand_text(line)
+            return "0"  # Arithmetic.
+        with self._branch(lasting=False):
+            return self._read(line).rstrip("\n")
+
+    def _parameter(self, inner: str) -> str:
+        name, rest = re.split(r"(?<=.)\b", inner + " ", maxsplit=1) if re.match(r"\w", inner) else (inner, " ")
+        value = self._folders[0] if name == "PWD" else self._variables.get(name, gap(name.replace(GAP, "")))
+        if name in ("$", "?", "#", "!", "RANDOM"):
+            return "0"
+        if rest == " " and "(" not in name and "`" not in name:
+            return value
+        changed = self._expand_text(inner.removeprefix(name) if rest != " " else inner)
+        if rest.startswith((":?", "%")) or (rest.startswith(":-") and GAP not in value):
+            return value
+        # `${KEY:+set}` and `${#KEY}` show nothing of the value.
+        return (SOMETHING if rest.startswith((":+", "+")) or name[:1] == "#" else gap(name.replace(GAP, ""))) + changed
