@@ -12,9 +12,8 @@ from handraise.core.risk.tiers import RUNS, Risk, high, worst
 # A closing quote is optional, so that an open string is passed over once and not again from each quote in it.
 _STRING = r'''(?s)"""(.*?)(?:"""|\Z)|\'\'\'(.*?)(?:\'\'\'|\Z)|"((?:[^"\\\n]|\\.)*+)"?|'((?:[^'\\\n]|\\.)*+)'?'''
 _CALLS = {
-    r"\b(rmtree|rm_rf|rm_r|rmSync|rmdirSync|removedirs|remove_tree|unlinkSync|unlink|os\.remove|fs\.rm|File\.delete)\b": (
-        high("delete", "Runs code that deletes files")
-    ),
+    r"\b(rmtree|rm_rf|rm_r|rmSync|rmdirSync|removedirs|remove_tree|unlinkSync|unlink)\b"
+    r"|\b(os\.remove|fs\.rm|File\.delete)\b": high("delete", "Runs code that deletes files"),
     r"\b(requests|httpx\d?|axios|session|client)\.(post|put|patch|delete)\(|\b(smtplib|sendmail|ftplib|paramiko)\b"
     r"|\bsocket\.(socket|create_connection)\(|\bmethod\s?[:=]|\burlopen\([^()]{0,200}data": (
         high("send", "Runs code that sends data over the network")
@@ -24,7 +23,9 @@ _CALLS = {
     ),
     r"\b(print|log|dumps|stringify)\((dict\()?(os\.environ|process\.env)\)": READS_SECRETS,
 }
-_SPAWNS = r"\b(system|popen|Popen|subprocess\.\w+|execSync|execFileSync|spawnSync|spawn|shell_exec|passthru|exec[lv]?p?)\b"
+_SPAWNS = (
+    r"\b(system|popen|Popen|subprocess\.\w+|execSync|execFileSync|spawnSync|spawn|shell_exec|passthru|exec[lv]?p?)\b"
+)
 
 
 def code_risk(code: str, places: Places, rate_line: Callable[[str], Risk]) -> Risk:

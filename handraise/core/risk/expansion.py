@@ -73,7 +73,7 @@ def found_by(args: Sequence[str]) -> list[str]:
             names.append(value)
         picks = picks and test not in ("-delete", "-exec", "-execdir")
     # An alternative without a name of its own could match anything.
-    if len(names) <= rest.count("-o") + rest.count("-or") or "-prune" in rest or "(" in rest and "!" in rest:
+    if len(names) <= rest.count("-o") + rest.count("-or") or "-prune" in rest or ("(" in rest and "!" in rest):
         names = ["*"]
     if max(end, 1) * len(names) > MAX_BRACES:
         raise Unreadable("it expands to too many words")

@@ -85,7 +85,9 @@ def _misread(node: Node, source: bytes) -> bool:
         end, body = parts.get("heredoc_end"), parts.get("heredoc_body")
         if end is None or body is None:
             return end is None
-        alone = source[end.start_byte - 1 : end.start_byte] in b"\n\t" and source[end.end_byte : end.end_byte + 1] in b"\n)"
+        alone = (
+            source[end.start_byte - 1 : end.start_byte] in b"\n\t" and source[end.end_byte : end.end_byte + 1] in b"\n)"
+        )
         return not alone or text_of(end) in text_of(body).split("\n")
     return False
 

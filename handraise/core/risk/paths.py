@@ -190,7 +190,9 @@ class Places:
         written = self.writing(path)
         if written.kind == "guard":
             return written
-        if _under(full, FRESH_FOLDER) or (self.in_project(full) and (name in _REMADE or name.endswith(_REMADE_ENDINGS))):
+        if _under(full, FRESH_FOLDER) or (
+            self.in_project(full) and (name in _REMADE or name.endswith(_REMADE_ENDINGS))
+        ):
             return worst([low("delete", "Deletes files that tools make again"), written])
         if recursive and (self.is_vital(path) or re.fullmatch(f"{GAP}[^/]*/\\*?", path)):
             return WIPES

@@ -42,7 +42,9 @@ class Shell:
         pieces[1::2] = [f"${{{name if name.isidentifier() else '_'}}}" for name in pieces[1::2]]
         with self.budget.level():
             commands = Script("".join(pieces), places, self.budget, variables).commands
-            return worst([*(self.command(each, places) for each in commands), scripts.RUNS_UNKNOWN if unknown else None])
+            return worst(
+                [*(self.command(each, places) for each in commands), scripts.RUNS_UNKNOWN if unknown else None]
+            )
 
     def command(self, command: Command, places: Places) -> Risk:
         risks = [self.redirects(command, places)]

@@ -35,14 +35,18 @@ def sql_risk(text: str) -> Risk:
 
 
 def _statement_risk(statement: str) -> Risk:
-    if re.search(r"(?m)^[ \t]*+(\\!|\\copy|\\i|\\gexec|\.(shell|system|read|import|restore)\b|system\s|source\s)", statement):
+    if re.search(
+        r"(?m)^[ \t]*+(\\!|\\copy|\\i|\\gexec|\.(shell|system|read|import|restore)\b|system\s|source\s)", statement
+    ):
         return high("run", "Has the database client run a command or a file")
     statement = re.sub(r"(?m)^[ \t]*+[\\.].*|\b(for|on)\s++(update|delete)\b|\btruncate\s*+\(", " ", statement)
     found = re.findall(r"[a-z_]\w*", statement)
     present = set(found)
     if not found or found[0] in ("show", "describe", "desc") or (found[0] == "explain" and "analyze" not in present):
         return READS
-    if "truncate" in present or ("drop" in present and not present & words("index view trigger constraint default null")):
+    if "truncate" in present or (
+        "drop" in present and not present & words("index view trigger constraint default null")
+    ):
         return DROPS_DATA
     if "drop" in present and found[1:2] in (["table"], ["database"], ["schema"]):
         return DROPS_DATA

@@ -189,7 +189,9 @@ class Script:
                 command.stdin = target
             elif operator.startswith("<"):
                 command.reads.append(target)
-                command.stdin = target if parts and parts[0].type == "process_substitution" else gap("<" + target.replace(GAP, ""))
+                command.stdin = (
+                    target if parts and parts[0].type == "process_substitution" else gap("<" + target.replace(GAP, ""))
+                )
             elif target and not (operator == ">&" and (target.isdigit() or target == "-")):
                 command.writes.append(target)
             return []

@@ -32,7 +32,11 @@ def _statement_risk(text: str) -> Risk:
 def _sql_client(run: Run) -> Risk:
     inline, valued = _CLIENTS[run.program]
     # These flags take no value, and would otherwise swallow the next word or be read letter by letter.
-    args = [arg for arg in run.args if not re.fullmatch(r"-(header|json|csv|column|line|box|table|readonly|batch|bail)", arg)]
+    args = [
+        arg
+        for arg in run.args
+        if not re.fullmatch(r"-(header|json|csv|column|line|box|table|readonly|batch|bail)", arg)
+    ]
     args = [arg for arg in args if arg != "-p" or "-e" not in inline]
     options = Options(args, f"{inline} {valued} -f --file")
     statements = options.values(*inline.split()) + ([run.stdin] if run.stdin else [])
@@ -63,7 +67,9 @@ def _mongo(run: Run) -> Risk:
         return _UNSEEN
     if re.search(r"\.drop(Database)?\(|\.(deleteMany|remove)\(\s*+(\{\s*+\})?\s*+\)", script):
         return DROPS_DATA
-    writes = re.search(r"\.(insert|update|delete|remove|replace|create|drop|rename|bulk|findOneAnd|findAnd|run|save)", script)
+    writes = re.search(
+        r"\.(insert|update|delete|remove|replace|create|drop|rename|bulk|findOneAnd|findAnd|run|save)", script
+    )
     return run.in_production(CHANGES_DATA) if writes else READS
 
 
@@ -73,5 +79,7 @@ RULES: dict[str, Rule] = {
     **for_each("mongo mongosh", _mongo),
     **for_each("dropdb dropuser", DROPS_DATA),
     **for_each("pg_restore mongorestore mongoimport mysqlimport", lambda run: run.in_production(CHANGES_DATA)),
-    "mysqladmin": lambda run: DROPS_DATA if "drop" in run.args else READS if {"ping", "status"} & {*run.args} else CHANGES_DATA,
+    "mysqladmin": lambda run: (
+        DROPS_DATA if "drop" in run.args else READS if {"ping", "status"} & {*run.args} else CHANGES_DATA
+    ),
 }

@@ -12,7 +12,9 @@ _READING = words("""
     status log diff show blame grep ls-files ls-tree ls-remote rev-parse rev-list describe shortlog cat-file
     merge-base name-rev check-ignore count-objects for-each-ref show-ref diff-tree whatchanged help version""")
 _VALUED = "-m --message -F --grep -S -G -e --author --format --pretty -b -B -o --push-option -x --exec --source"
-_RUNS_COMMANDS = r"alias\.|core\.(hookspath|sshcommand|fsmonitor|pager|editor|askpass)|credential\.|url\.|.*\.(command|cmd)$"
+_RUNS_COMMANDS = (
+    r"alias\.|core\.(hookspath|sshcommand|fsmonitor|pager|editor|askpass)|credential\.|url\.|.*\.(command|cmd)$"
+)
 _LOCAL = low("edit", "Works on the local repository")
 _DISCARDS = high("delete", "Throws away work that git cannot bring back")
 _REWRITES = high("delete", "Rewrites or prunes the repository's history")
@@ -90,7 +92,7 @@ def _verb_risk(run: Run, verb: str, options: Options, args: list[str]) -> Risk:
             return _SETTINGS
         case "config":
             names = operands[action in ("set", "get") :]
-            if len(names) < 2 and not has("--unset") or action == "get" or options.has("--get", "--get-regexp"):
+            if (len(names) < 2 and not has("--unset")) or action == "get" or options.has("--get", "--get-regexp"):
                 return READS
             wide = has("--global", "--system") or re.match(_RUNS_COMMANDS, "".join(names[:1]).lower())
             return _SETTINGS if wide else _LOCAL

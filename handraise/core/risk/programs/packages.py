@@ -40,7 +40,13 @@ def _manager(run: Run) -> Risk:
     scripted = run.program in ("npm", "pnpm", "yarn", "bun", "deno", "composer", "pdm", "hatch")
     names = Options(rest, _VALUED).operands
     if verb in _PUBLISHING:
-        return READS if "--dry-run" in rest else run.in_production(task_risk(run, [verb])) if verb == "deploy" else PUBLISHES
+        return (
+            READS
+            if "--dry-run" in rest
+            else run.in_production(task_risk(run, [verb]))
+            if verb == "deploy"
+            else PUBLISHES
+        )
     if verb in _INSTALLS:
         if any(map(own.is_package, names)):
             return own.CLI
@@ -63,7 +69,7 @@ def _manager(run: Run) -> Risk:
 def _system_manager(run: Run) -> Risk:
     options = Options(run.args, "-o")
     verb = "".join(options.operands[:1])
-    asks = verb in _QUERIES or options.has("-l", "-L", "-Q", "-q", "--list", "--prefix") and verb not in _INSTALLS
+    asks = verb in _QUERIES or (options.has("-l", "-L", "-Q", "-q", "--list", "--prefix") and verb not in _INSTALLS)
     return READS if asks or not run.args else RUNS if verb in ("update", "shellenv") else _ON_MACHINE
 
 

@@ -46,7 +46,9 @@ _SAME_AS = {"py": "python", "pypy": "python", "ipython": "python", "nodejs": "no
 def task_risk(run: Run, names: Sequence[str]) -> Risk:
     """`deploy:prod`, `db:reset`, `publish.sh`: a task's or a script's own name."""
     found = [word for name in names for word in split_name(name)]
-    if not found or _HARMLESS & {found[0], found[-1]} and not {"and", "deploy", "publish"} & {*found[1:-1], found[-1]}:
+    if not found or (
+        _HARMLESS & {found[0], found[-1]} and not {"and", "deploy", "publish"} & {*found[1:-1], found[-1]}
+    ):
         return RUNS
     if found[0] in ("test", "tests") or {"--dry-run", "--dryrun"} & set(run.args):
         return RUNS
@@ -54,7 +56,11 @@ def task_risk(run: Run, names: Sequence[str]) -> Risk:
         return DROPS_DATA
     risk = run.in_production(worst([RUNS, *map(_TASKS.get, found)]))
     migrates = {"migrate", "seed"} & set(found) or found[-2:] == ["upgrade", "head"]
-    return worst([risk, production]) if migrates and (production := run.in_production(CHANGES_DATA)) != CHANGES_DATA else risk
+    return (
+        worst([risk, production])
+        if migrates and (production := run.in_production(CHANGES_DATA)) != CHANGES_DATA
+        else risk
+    )
 
 
 def argument_risk(run: Run, args: Sequence[str]) -> Risk:

@@ -27,6 +27,7 @@ _CHANGING = words("""
 _IRREPLACEABLE = words("""
     namespace namespaces ns pv pvc repo project projects cluster clusters bucket buckets db database databases instance
     instances table stack group volume apps app rb all pg""")
+_SECRETS = words("secret secrets token password credentials")
 _DEPLOYERS = words("kubectl oc helm terraform tofu terragrunt pulumi cdk vercel netlify fly flyctl serverless sls sam")
 _CHANGES = high("change", "Changes a cloud or hosted service")
 _DEPLOYS = high("deploy", "Deploys, or changes running infrastructure")
@@ -40,7 +41,9 @@ def _service(run: Run) -> Risk:
     if any(re.fullmatch(r"--dry-?run(=(client|server|true))?", arg) for arg in args):
         return READS
     risks = [_action_risk(run, path, options), run.inner(inner) if "exec" in path else None]
-    risks += [sql_risk(arg) for arg in args if "sql" in path or run.program in ("bq", "wrangler") if looks_like_sql(arg)]
+    risks += [
+        sql_risk(arg) for arg in args if "sql" in path or run.program in ("bq", "wrangler") if looks_like_sql(arg)
+    ]
     files = [arg for arg in args if " " not in arg and arg not in options.values("--kubeconfig")]
     return worst([*map(run.in_production, filter(None, risks)), argument_risk(run, files)])
 
@@ -54,9 +57,9 @@ def _action_risk(run: Run, path: list[str], options: Options) -> Risk:
     parts = [part for word in path for part in ([word] if word in _LOOKING else re.split("[-:]", word))]
     verb = next((part for part in parts if part in _LOOKING or part in _CHANGING or part == "terminate"), "")
     nouns = set(parts)
-    if nouns & {"secret", "secrets", "token", "password", "credentials"} and verb in ("", "get", "show", "view", "read"):
-        if not (run.program == "kubectl" and not options.has("-o", "--output")):
-            return READS_SECRETS
+    only_names = run.program == "kubectl" and not options.has("-o", "--output")
+    if nouns & _SECRETS and verb in ("", "get", "show", "view", "read") and not only_names:
+        return READS_SECRETS
     if verb in _LOOKING:
         return READS
     if verb in ("destroy", "terminate", "purge") or "-destroy" in run.args:
@@ -66,7 +69,11 @@ def _action_risk(run: Run, path: list[str], options: Options) -> Risk:
         return DESTROYS if whole else _DELETES
     if verb in ("cp", "sync") and "://" not in options.operands[-1] and not options.has("--delete"):
         return run.places.writing(options.operands[-1])
-    if not verb and (nouns & _LOCAL or (not path and run.program != "vercel")) and not nouns & {"instances", "ec2", "vm"}:
+    if (
+        not verb
+        and (nouns & _LOCAL or (not path and run.program != "vercel"))
+        and not nouns & {"instances", "ec2", "vm"}
+    ):
         return RUNS
     if run.program == "helm" and parts[0] in ("repo", "dependency", "dep", "package", "create"):
         return RUNS
@@ -98,7 +105,9 @@ _DOCKER = """
 def _docker(run: Run) -> Risk:
     operands = Options(run.args, _DOCKER, stop=True).operands
     group = "compose" if run.program.endswith("compose") else ""
-    if operands[:1] and operands[0] in words("compose container image volume network system buildx builder stack service"):
+    if operands[:1] and operands[0] in words(
+        "compose container image volume network system buildx builder stack service"
+    ):
         group, operands = operands[0], Options(operands[1:], _DOCKER, stop=True).operands
     verb, *args = operands or ["help"]
     if verb in ("run", "exec"):
@@ -112,7 +121,11 @@ def _docker(run: Run) -> Risk:
     options = Options(args)
     if verb == "push" or options.has("--push"):
         return PUBLISHES
-    if verb == "prune" or (verb in ("rm", "remove") and group == "volume") or (verb == "down" and options.has("-v", "--volumes")):
+    if (
+        verb == "prune"
+        or (verb in ("rm", "remove") and group == "volume")
+        or (verb == "down" and options.has("-v", "--volumes"))
+    ):
         return high("delete", "Deletes volumes, or everything that is not in use")
     if verb in ("stop", "kill", "rm", "pause") and any("handraise" in arg or "temporal" in arg for arg in args):
         return own.CLI
@@ -141,7 +154,10 @@ def cmdlet_risk(run: Run) -> Risk | None:
     if not re.fullmatch(r"[A-Z][a-z]+-[A-Z]\w+", run.words[0]):
         return None
     verb = split_name(run.words[0])[0]
-    if verb in ("write", "out", "format", "where", "sort", "measure", "test", "convert") and "Volume" not in run.words[0]:
+    if (
+        verb in ("write", "out", "format", "where", "sort", "measure", "test", "convert")
+        and "Volume" not in run.words[0]
+    ):
         return READS
     named = DESTROYS if verb == "format" else name_risk(split_name(run.words[0]))
     return named if named and named.tier is not Tier.none else None
@@ -149,7 +165,9 @@ def cmdlet_risk(run: Run) -> Risk | None:
 
 RULES: dict[str, Rule] = {
     **for_each(" ".join(_DEPLOYERS), _service),
-    **for_each("aws gcloud gsutil bq az doctl heroku firebase wrangler railway supabase stripe eksctl argocd flux", _service),
+    **for_each(
+        "aws gcloud gsutil bq az doctl heroku firebase wrangler railway supabase stripe eksctl argocd flux", _service
+    ),
     **for_each("rclone s3cmd twilio eb kamal", _service),
     **for_each("gh glab", _gh),
     **for_each("docker podman nerdctl docker-compose podman-compose", _docker),

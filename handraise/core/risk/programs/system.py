@@ -77,8 +77,12 @@ def _gpg(run: Run) -> Risk:
 
 def _host(run: Run) -> Risk:
     """A coding agent's own CLI can change its hooks, or start a copy of itself without them."""
-    unhooks = r"--dangerously|--yolo|--settings|--setting-sources|--bare|.*(bypassPermissions|disableAllHooks|hooks\s?=)"
-    manages = run.args[:1] in (["config"], ["plugin"], ["mcp"], ["features"], ["hooks"]) and not _QUERIES & set(run.args)
+    unhooks = (
+        r"--dangerously|--yolo|--settings|--setting-sources|--bare|.*(bypassPermissions|disableAllHooks|hooks\s?=)"
+    )
+    manages = run.args[:1] in (["config"], ["plugin"], ["mcp"], ["features"], ["hooks"]) and not _QUERIES & set(
+        run.args
+    )
     return own.HOOKS if manages or any(re.match(unhooks, arg[:200]) for arg in run.args) else RUNS
 
 
