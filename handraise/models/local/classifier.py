@@ -80,7 +80,7 @@ class Classifier:
 
         votes = self._tally(voted_for, np.exp(cosines / _TEMPERATURE))
         fitted = self._tally(voted_for, _regression_weights(self._known.vectors[rows], cosines))
-        shares = (votes / votes.sum(axis=1, keepdims=True) + softmax(_SHARPNESS * fitted, axis=1)) / 2
+        shares: Shares = (votes / votes.sum(axis=1, keepdims=True) + softmax(_SHARPNESS * fitted, axis=1)) / 2
         shares *= self._familiarity(queries, cosines, is_name=rows < len(self.options))
         if len(self._rejected):
             shares *= 1 - self._objection(queries, votes)
@@ -125,8 +125,8 @@ def _add_choices(index: Index, options: Sequence[str], vectors: Vectors | None, 
 def _regression_weights(neighbours: Vectors, cosines: Shares) -> Shares:
     """How much each neighbour's choice counts in a kernel ridge regression on that query's neighbours."""
     among = np.exp(_KERNEL * (neighbours @ neighbours.transpose(0, 2, 1) - 1)) + _RIDGE * np.eye(cosines.shape[1])
-    weights: Shares = np.linalg.solve(among, np.exp(_KERNEL * (cosines - 1))[..., None])[..., 0]
-    return weights
+    to_query = np.exp(_KERNEL * (cosines - 1))
+    return np.asarray(np.linalg.solve(among, to_query[..., None])[..., 0], dtype=np.float64)
 
 
 @lru_cache(maxsize=64)
