@@ -1,0 +1,88 @@
+"""Claude, through Anthropic's SDK."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import anthropic
+from anthropic.types import Message
+
+from handraise.core.errors import ModelFailure
+from handraise.core.tools import ToolSpec, Turn
+from handraise.models.failures import CUT_OFF, NOT_A_REPLY
+from handraise.models.hosted import HostedModel
+from handraise.models.render import Rendered, filled
+from handraise.models.replies import RawReply, call_ids
+
+
+class AnthropicModel(HostedModel[anthropic.AsyncAnthropic]):
+    def _connect(self) -> anthropic.AsyncAnthropic:
+        endpoint = self.endpoint
+        return anthropic.AsyncAnthropic(
+            api_key=endpoint.sdk_key, base_url=endpoint.base_url, timeout=endpoint.timeout, max_retries=0
+        )
+
+    async def _call(
+        self,
+        client: anthropic.AsyncAnthropic,
+        rendered: Rendered,
+        schema: dict[str, Any] | None,
+        tools: Sequence[ToolSpec],
+    ) -> RawReply:
+        shape = schema and {"type": "json_schema", "schema": anthropic.transform_schema(schema)}
+        request = filled(
+            model=self.endpoint.name,
+            max_tokens=self.endpoint.max_tokens,
+            system=rendered.system,
+            messages=list(_messages(rendered.steps)),
+            tools=[{"name": t.name, "description": t.description, "input_schema": t.parameters} for t in tools],
+            output_config=filled(effort=self.endpoint.effort, format=shape),
+        )
+        try:
+            # With its own timeout, or the SDK refuses a large max_tokens unless the reply is streamed.
+            reply = await client.messages.create(**request, timeout=self.endpoint.timeout)
+        except anthropic.APIStatusError as error:
+            failure = self._refused(error.status_code, error.response.headers, error.body)
+            if error.error_code == "enforced_spend_limit_reached":
+                failure = ModelFailure(failure.message)
+            raise failure from None
+        if not isinstance(reply, Message) or not isinstance(reply.content, list):
+            raise ModelFailure(f"{self.endpoint.name}: {NOT_A_REPLY}")
+        return self._read(reply, rendered)
+
+    def _read(self, reply: Message, rendered: Rendered) -> RawReply:
+        body: dict[str, Any] = reply.to_dict(warnings=False)
+        blocks, usage = body["content"], body.get("usage") or {}
+        uses = [block for block in blocks if block["type"] == "tool_use"]
+        for use, call_id in zip(uses, call_ids([use.get("id") for use in uses], rendered.steps), strict=True):
+            use["id"] = call_id
+        inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+        return RawReply(
+            model=reply.model or self.endpoint.name,
+            text="".join(block["text"] for block in blocks if block["type"] == "text"),
+            input_tokens=sum(usage.get(kind) or 0 for kind in inputs),
+            output_tokens=usage.get("output_tokens"),
+            problem=None if reply.stop_reason == ("tool_use" if uses else "end_turn") else self._why_stopped(reply),
+            calls=[{"id": use["id"], "name": use.get("name"), "arguments": use.get("input")} for use in uses],
+            message=blocks,
+        )
+
+    def _why_stopped(self, reply: Message) -> str:
+        if reply.stop_reason == "max_tokens":
+            return CUT_OFF
+        if reply.stop_reason == "refusal":
+            category = getattr(reply.stop_details, "category", None)
+            return f"the model refused ({self._quote(category)})" if category else "the model refused"
+        return f"the model did not finish ({self._quote(reply.stop_reason)})"
+
+
+def _messages(steps: Sequence[str | Turn]) -> Iterator[dict[str, Any]]:
+    for step in steps:
+        if isinstance(step, str):
+            yield {"role": "user", "content": step}
+            continue
+        results = [
+            {"type": "tool_result", "tool_use_id": r.call.id, **filled(content=r.content, is_error=r.is_error)}
+            for r in step.results
+        ]
+        yield {"role": "assistant", "content": step.message}
+        yield {"role": "user", "content": results}

@@ -1,0 +1,75 @@
+"""Turning whatever went wrong into a `ModelFailure` that is short, holds no key, and knows whether to retry."""
+
+import asyncio
+import logging
+import math
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
+
+from handraise.core.errors import ModelFailure
+from handraise.core.text import excerpt
+from handraise.models.base import Reply
+
+logger = logging.getLogger(__name__)
+
+CUT_OFF = "the reply was cut off at the token limit; raise max_tokens or lower effort"
+NOT_A_REPLY = "the server's answer is not a model's reply; check base_url and any proxy"
+
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_SHORTEST_SECRET = 8
+
+
+def quotable(text: object, key: str | None = None) -> str:
+    """Someone else's error text, shortened, without `key` or any secret of the environment."""
+    secrets = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
+    secrets = {secret for secret in secrets if len(secret) >= _SHORTEST_SECRET} | ({key} if key else set())
+    clean = str(text)
+    for secret in sorted(secrets, key=len, reverse=True):
+        clean = clean.replace(secret, "[key]")
+    return excerpt(clean, 300)
+
+
+def unusable(reply: Reply, cause: str) -> ModelFailure:
+    """The failure for a reply that was paid for. Its `details` say what was spent."""
+    failure = ModelFailure(f"{reply.model}: {cause}")
+    failure.details.update(model=reply.model, input_tokens=reply.input_tokens, output_tokens=reply.output_tokens)
+    return failure
+
+
+def http_failure(message: str, status: int, headers: Mapping[str, str]) -> ModelFailure:
+    by_status = status in (408, 409, 429) or status >= 500
+    retryable = {"true": True, "false": False}.get(headers.get("x-should-retry", ""), by_status)
+    return ModelFailure(message, retryable=retryable, retry_after=_retry_after(headers) if retryable else None)
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    readers: list[tuple[str, Callable[[str], float]]] = [
+        ("retry-after-ms", lambda value: float(value) / 1000),
+        ("retry-after", float),
+        ("retry-after", lambda value: parsedate_to_datetime(value).timestamp() - time.time()),
+    ]
+    for header, read in readers:
+        with suppress(KeyError, ValueError, OverflowError):
+            if 0 < (seconds := read(headers[header])) < math.inf:
+                return seconds
+    return None
+
+
+@contextmanager
+def users_code(name: str) -> Iterator[None]:
+    """Whatever a user's code raises is a failure, and is retried only if the code itself asks for that."""
+    try:
+        yield
+    except ModelFailure as failure:
+        message = f"{name}: {quotable(failure.message)}"
+        raise ModelFailure(message, retryable=failure.retryable, retry_after=failure.retry_after) from None
+    except (Exception, asyncio.CancelledError) as error:
+        task = asyncio.current_task()
+        if isinstance(error, asyncio.CancelledError) and task and task.cancelling():
+            raise
+        logger.warning("%s raised %s", name, type(error).__name__, exc_info=True)
+        raise ModelFailure(f"{name} raised {type(error).__name__}: {quotable(error)}".removesuffix(": ")) from None

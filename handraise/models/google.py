@@ -1,0 +1,105 @@
+"""Gemini, through Google's SDK."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import httpx2
+from google import genai
+from google.genai import errors, types
+
+from handraise.core.errors import ModelFailure
+from handraise.core.tools import ToolSpec, Turn
+from handraise.models.failures import CUT_OFF, NOT_A_REPLY
+from handraise.models.hosted import HostedModel
+from handraise.models.render import Rendered, filled
+from handraise.models.replies import RawReply, call_ids
+
+
+class GoogleModel(HostedModel[genai.Client]):
+    def _connect(self) -> genai.Client:
+        options = types.HttpOptions(
+            base_url=self.endpoint.base_url,
+            timeout=max(1, round(self.endpoint.timeout * 1000)),
+            # Our own client: the SDK's would follow a redirect with the key, or be aiohttp's where that is installed.
+            httpx_async_client=httpx2.AsyncClient(),
+        )
+        return genai.Client(api_key=self.endpoint.sdk_key, vertexai=False, http_options=options)
+
+    async def _call(
+        self, client: genai.Client, rendered: Rendered, schema: dict[str, Any] | None, tools: Sequence[ToolSpec]
+    ) -> RawReply:
+        declarations = [
+            {"name": t.name, "description": t.description, "parameters_json_schema": t.parameters} for t in tools
+        ]
+        config = types.GenerateContentConfig(
+            max_output_tokens=self.endpoint.max_tokens,
+            automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
+            automatic_continuation=False,
+            **filled(
+                system_instruction=rendered.system,
+                thinking_config=filled(thinking_level=self.endpoint.effort),
+                response_mime_type=schema and "application/json",
+                response_json_schema=schema,
+                tools=declarations and [{"function_declarations": declarations}],
+            ),
+        )
+        contents: list[Any] = list(_contents(rendered.steps))
+        try:
+            reply = await client.aio.models.generate_content(model=self.endpoint.name, contents=contents, config=config)
+        except errors.APIError as error:
+            failure = self._refused(error.code, getattr(error.response, "headers", {}), error.details)
+            # Gemini gives its wait in the body.
+            delay = re.search(r'"retryDelay": "(\d{1,9}(?:\.\d+)?)s"', json.dumps(error.details))
+            if delay and failure.retryable and failure.retry_after is None:
+                failure.retry_after = float(delay[1]) or None
+            raise failure from None
+        except json.JSONDecodeError:
+            raise ModelFailure(f"{self.endpoint.name}: {NOT_A_REPLY}") from None
+        return self._read(reply, rendered)
+
+    def _read(self, reply: types.GenerateContentResponse, rendered: Rendered) -> RawReply:
+        content = (reply.candidates[0].content if reply.candidates else None) or types.Content()
+        parts = content.parts or []
+        uses = [part.function_call for part in parts if part.function_call]
+        ids = call_ids([use.id for use in uses], rendered.steps)
+        usage = reply.usage_metadata or types.GenerateContentResponseUsageMetadata()
+        return RawReply(
+            model=reply.model_version or self.endpoint.name,
+            text="".join(part.text for part in parts if part.text and not part.thought),
+            input_tokens=usage.prompt_token_count,
+            output_tokens=(usage.candidates_token_count or 0) + (usage.thoughts_token_count or 0),
+            problem=self._why_stopped(reply),
+            calls=[{"id": i, "name": use.name, "arguments": use.args or {}} for i, use in zip(ids, uses, strict=True)],
+            message=content.model_dump(mode="json", exclude_none=True) if uses else None,
+        )
+
+    def _why_stopped(self, reply: types.GenerateContentResponse) -> str | None:
+        if reply.prompt_feedback and reply.prompt_feedback.block_reason:
+            return f"the prompt was blocked ({self._quote(reply.prompt_feedback.block_reason.value)})"
+        if not reply.candidates:
+            return NOT_A_REPLY
+        reason = reply.candidates[0].finish_reason
+        if reason == types.FinishReason.MAX_TOKENS:
+            return CUT_OFF
+        if reason == types.FinishReason.STOP:
+            return None
+        return f"the model did not finish ({self._quote(reason and reason.value)})"
+
+
+def _contents(steps: Sequence[str | Turn]) -> Iterator[types.Content]:
+    for step in steps:
+        if isinstance(step, str):
+            yield types.Content(role="user", parts=[types.Part(text=step)])
+            continue
+        # Read as JSON, which turns the thought signatures back into bytes.
+        content = types.Content.model_validate_json(json.dumps({**step.message, "role": "model"}))
+        # Gemini pairs results with calls by order, and by id only where it gave one itself.
+        uses = [part.function_call for part in content.parts or [] if part.function_call]
+        responses = [
+            types.FunctionResponse(id=use.id, name=use.name, response={"error" if r.is_error else "output": r.content})
+            for use, r in zip(uses, step.results, strict=True)
+        ]
+        yield content
+        yield types.Content(role="user", parts=[types.Part(function_response=response) for response in responses])

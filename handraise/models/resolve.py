@@ -1,0 +1,137 @@
+"""From what a config says to a model. A provider's SDK is loaded only when a model of that provider is asked for."""
+
+import inspect
+import os
+import re
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import urlsplit
+
+from handraise.core.errors import ConfigError
+from handraise.core.text import excerpt
+from handraise.models.base import Model
+from handraise.models.hosted import Endpoint, HostedModel
+from handraise.models.python import FunctionModel
+
+
+@dataclass(frozen=True)
+class ModelSettings:
+    model: str
+    """One of "anthropic", "anthropic:NAME", "google", "google:NAME" and "openai:NAME"."""
+    base_url: str | None = None
+    api_key_env: str | None = None
+    max_tokens: int = 4096
+    max_tokens_name: Literal["max_completion_tokens", "max_tokens"] | None = None
+    effort: str | None = None
+    timeout: float = 120.0
+
+
+@dataclass(frozen=True)
+class _Provider:
+    key_variables: tuple[str, ...]
+    efforts: tuple[str, ...]
+    default_tier: str | None = None
+    judge_tier: str | None = None
+    tier_effort: str | None = None
+
+
+_EFFORTS = ("low", "medium", "high", "xhigh", "max")
+_PROVIDERS = {
+    "anthropic": _Provider(
+        ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"), _EFFORTS, "claude-sonnet-5-6", "claude-opus-5-6"
+    ),
+    # Left to themselves these tiers think at "high", out of the same max_tokens as the answer.
+    "google": _Provider(
+        ("GOOGLE_API_KEY", "GEMINI_API_KEY"), ("minimal", *_EFFORTS[:-1]), "gemini-4-hydrogen", "gemini-4-carbon", "low"
+    ),
+    "openai": _Provider(("OPENAI_API_KEY",), ("none", "minimal", *_EFFORTS)),
+}
+
+
+def hosted_model(settings: ModelSettings, *, judge: bool = False) -> Model:
+    """A provider's model. A bare provider name means its default tier, or with `judge` its judge tier."""
+    kind, colon, given = settings.model.partition(":")
+    provider = _PROVIDERS.get(kind)
+    if provider is None:
+        raise ConfigError(
+            f'model "{excerpt(settings.model)}" names no provider. Use "anthropic" or "google", either with ":NAME", '
+            '"openai:NAME", "local" or "python:module:function".'
+        )
+    name = given.strip() if colon else provider.judge_tier if judge else provider.default_tier
+    if not name:
+        raise ConfigError(f'model "{excerpt(settings.model)}" needs a model\'s name, as in "{kind}:NAME".')
+    if settings.effort is not None and settings.effort not in provider.efforts:
+        raise ConfigError(f"effort for {kind} must be one of {', '.join(provider.efforts)}.")
+    if settings.base_url is not None and not _is_web_address(settings.base_url):
+        raise ConfigError('base_url must be an http or https address, such as "http://localhost:11434/v1".')
+    variable, key = _key(settings, provider)
+    endpoint = Endpoint(
+        name=name,
+        base_url=settings.base_url,
+        key=key,
+        key_variable=variable,
+        max_tokens=settings.max_tokens,
+        max_tokens_name=settings.max_tokens_name,
+        effort=settings.effort or (None if colon else provider.tier_effort),
+        timeout=settings.timeout,
+    )
+    if kind == "anthropic":
+        from handraise.models.anthropic import AnthropicModel
+
+        return AnthropicModel(endpoint)
+    if kind == "google":
+        from handraise.models.google import GoogleModel
+
+        return GoogleModel(endpoint)
+    from handraise.models.openai import OpenAIModel
+
+    return OpenAIModel(endpoint)
+
+
+def _is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and url.split() == [url]
+    except ValueError:
+        return False
+
+
+def _key(settings: ModelSettings, provider: _Provider) -> tuple[str | None, str | None]:
+    """The variable that holds the key, and the key. A provider's own key goes to a `base_url` only when named."""
+    named = settings.api_key_env
+    if named is None and settings.base_url:
+        return None, None
+    if named is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", named) and named not in os.environ:
+        # Not quoted, since it may be the key itself.
+        raise ConfigError("api_key_env must be the name of an environment variable that is set, not the key itself.")
+    variables = provider.key_variables if named is None else (named,)
+    for variable in variables:
+        if key := os.environ.get(variable, "").strip():
+            if not re.fullmatch("[!-~]+", key):
+                raise ConfigError(f"{variable} holds a space or a character that no API key has. Set it again.")
+            return variable, key
+    raise ConfigError(f'model "{excerpt(settings.model)}" needs an API key. Set {variables[0]} in the environment.')
+
+
+def object_model(obj: object, name: str) -> Model:
+    """A user's function from a `Prompt` to text, or a LangChain chat model."""
+    if inspect.isclass(obj):
+        raise ConfigError(f"{name} is a class. Give a function, or an instance of a LangChain chat model.")
+    if hasattr(obj, "ainvoke") and hasattr(obj, "bind_tools"):
+        from handraise.models.langchain import LangChainModel
+
+        return LangChainModel(obj, name)
+    if not callable(obj):
+        raise ConfigError(f"{name} is {type(obj).__name__}, which is neither a function nor a LangChain chat model.")
+    try:
+        inspect.signature(obj).bind("prompt")
+    except TypeError:
+        raise ConfigError(f"{name} must take one argument, the Prompt.") from None
+    except ValueError:
+        pass  # A compiled function need not have a signature.
+    return FunctionModel(obj, name)
+
+
+def supports_tools(model: Model) -> bool:
+    takes_tools = getattr(model, "takes_tools", None)
+    return isinstance(model, HostedModel) or bool(takes_tools and takes_tools())
