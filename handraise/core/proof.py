@@ -17,7 +17,9 @@ FILLING_RATE = 0.3
 DEFAULT_RATE = 0.02
 
 _GRID = [step / 100 for step in range(99, -1, -1)]
-_ALTERNATIVES = (0.1, 0.3, 0.5, 0.7, 0.85)
+# Bets on the true error rate, as a share of `max_error`, and the stake on each. Any stakes that sum to 1 are valid.
+# The first bet pays early, and the others suit a full pool.
+_BETS = {0.1: 0.24, 0.55: 0.56, 0.65: 0.2}
 _ENOUGH = -math.log(1 - CONFIDENCE)
 _START_SHARE = 0.4
 
@@ -71,11 +73,13 @@ def _steps(checks: Sequence[tuple[float, bool]]) -> list[tuple[float, int, int]]
 def _proves(checked: int, wrong: int, max_error: float) -> bool:
     """A mixture of likelihood ratios. By Ville's inequality, it may be looked at after every check."""
     logs = [
-        wrong * math.log(share) + (checked - wrong) * (math.log1p(-share * max_error) - math.log1p(-max_error))
-        for share in _ALTERNATIVES
+        math.log(stake)
+        + wrong * math.log(share)
+        + (checked - wrong) * (math.log1p(-share * max_error) - math.log1p(-max_error))
+        for share, stake in _BETS.items()
     ]
     top = max(logs)
-    return top + math.log(sum(math.exp(log - top) for log in logs) / len(logs)) >= _ENOUGH
+    return top + math.log(sum(math.exp(log - top) for log in logs)) >= _ENOUGH
 
 
 def _needed(checked: int, wrong: int, max_error: float) -> int:

@@ -1,8 +1,7 @@
 """The `local` model: which option a query belongs to, and how sure that is.
 
-The nearest examples vote twice: by nearness alone, and with the weights of a kernel regression fitted to just those
-examples, which discounts the ones that repeat each other and attends to what sets the options apart. Nothing is
-trained ahead of time, so a new example counts at once and fitting costs no more than a copy.
+The vote has two parts. The nearest examples vote by nearness, so that one correction counts at once. A regression
+over the examples votes by what sets the options apart. Unfamiliarity and near rejections then take from the shares.
 """
 
 import math
@@ -19,13 +18,15 @@ from scipy.special import expit, softmax
 from handraise.models.local.background import background
 from handraise.models.local.embedder import DIMENSIONS, Vectors, embedder, partly_read
 from handraise.models.local.index import Index
+from handraise.models.local.regression import Regression
 
 Shares = NDArray[np.float64]
 
-_NEIGHBOURS = 64
-_BATCH = 64
-_TEMPERATURE = 0.05  # A vote weighs exp(cosine / this).
-_KERNEL, _RIDGE, _SHARPNESS = 1.5, 0.05, 12.0
+_NEIGHBOURS = 32
+_BATCH = 128
+_TEMPERATURE = 1 / 30  # A neighbour's vote weighs exp(cosine / this).
+_NEIGHBOURS_SHARE = 1 / 3
+_SHARPNESS = 12  # An option's regression vote weighs exp(prediction * this).
 _SOFTNESS = 0.04  # How many points of cosine a limit is blurred over.
 _PARAPHRASE = 0.55  # Above this cosine, two texts are about the same thing.
 _SURELY_KNOWN = 0.75
@@ -43,6 +44,7 @@ class Classifier:
     # In both, a row's id is the number of its option.
     _known: Index  # The option names, then the examples.
     _rejected: Index
+    _regression: Regression
     _one_sided: bool
 
     @classmethod
@@ -55,7 +57,7 @@ class Classifier:
         rejected_vectors: Vectors | None = None,
         rejected_choices: Sequence[str] = (),
     ) -> Self:
-        """Learn from the option names and the examples. An example whose choice is no longer an option is left out."""
+        """Learn from the option names and the examples, oldest first. A choice that is no option is left out."""
         if not len(options):
             raise ValueError("A classifier needs options.")
         known, rejected = Index(), Index()
@@ -63,7 +65,8 @@ class Classifier:
         _add_choices(known, options, vectors, choices)
         _add_choices(rejected, options, rejected_vectors, rejected_choices)
         taught = np.unique(known.ids[len(options) :])
-        return cls(tuple(options), known, rejected, _one_sided=len(taught) == 1)
+        regression = Regression(known.vectors, known.ids, len(options))
+        return cls(tuple(options), known, rejected, regression, _one_sided=len(taught) == 1)
 
     def scores(self, vectors: Vectors) -> Shares:
         """Each option's share of the vote, a row per query. What is missing from 1 went to "none of these"."""
@@ -76,11 +79,9 @@ class Classifier:
 
     def _score(self, queries: Vectors) -> Shares:
         rows, cosines = self._known.neighbourhoods(queries, _NEIGHBOURS)
-        voted_for = self._known.ids[rows]
-
-        votes = self._tally(voted_for, np.exp(cosines / _TEMPERATURE))
-        fitted = self._tally(voted_for, _regression_weights(self._known.vectors[rows], cosines))
-        shares: Shares = (votes / votes.sum(axis=1, keepdims=True) + softmax(_SHARPNESS * fitted, axis=1)) / 2
+        votes = self._tally(self._known.ids[rows], np.exp(cosines / _TEMPERATURE))
+        shares: Shares = _NEIGHBOURS_SHARE * votes / votes.sum(axis=1, keepdims=True)
+        shares += (1 - _NEIGHBOURS_SHARE) * softmax(_SHARPNESS * self._regression.predict(queries), axis=1)
         shares *= self._familiarity(queries, cosines, is_name=rows < len(self.options))
         if len(self._rejected):
             shares *= 1 - self._objection(queries, votes)
@@ -120,13 +121,6 @@ def _add_choices(index: Index, options: Sequence[str], vectors: Vectors | None, 
     number = {option: i for i, option in enumerate(options)}
     kept = [row for row, choice in enumerate(choices) if choice in number]
     index.add([number[choices[row]] for row in kept], rows[kept])
-
-
-def _regression_weights(neighbours: Vectors, cosines: Shares) -> Shares:
-    """How much each neighbour's choice counts in a kernel ridge regression on that query's neighbours."""
-    among = np.exp(_KERNEL * (neighbours @ neighbours.transpose(0, 2, 1) - 1)) + _RIDGE * np.eye(cosines.shape[1])
-    to_query = np.exp(_KERNEL * (cosines - 1))
-    return np.asarray(np.linalg.solve(among, to_query[..., None])[..., 0], dtype=np.float64)
 
 
 @lru_cache(maxsize=64)
