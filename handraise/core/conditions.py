@@ -7,12 +7,11 @@ import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from email.utils import getaddresses
 from enum import IntEnum
 from fnmatch import fnmatchcase
 from typing import Any
-from urllib.parse import urlsplit
 
+from handraise.core.fields import MAX_DEPTH
 from handraise.core.text import excerpt, fold
 
 
@@ -40,6 +39,10 @@ _OPPOSITES = {"is_not": "is", "not_like": "like", "outside_domain": "in_domain",
 TESTS = (*_BOUNDS, *_OPPOSITES.values(), *_OPPOSITES, "present")
 
 _DOMAIN = re.compile(r"(\*\.)?[a-z0-9-]+(\.[a-z0-9-]+)*")
+# Stricter than `email.utils`, which makes some address out of any text.
+_ADDRESS = r"[\w.+'=&-]++@([\w.-]++)"
+_RECIPIENT = re.compile(rf' *+(?:(?:"[^"\\\r\n]*+" *+|[^"<>@,;:\\()\r\n]*+)<{_ADDRESS}>|{_ADDRESS}) *+(?:[,;] *+|\Z)')
+_URL = re.compile(r"[a-zA-Z]++://(?:[\w.:%-]*+@)?([\w.-]++)(?::\d++)?(?:[/?#]\S*+)?")
 _ABSOLUTE = re.compile(r"/|[A-Za-z]:/")
 
 
@@ -129,23 +132,19 @@ def _like(value: object, globs: tuple[Any, ...]) -> Iterator[Match]:
 
 
 def _hosts(text: str) -> list[str]:
-    """The host of a URL, or the domain of each address in a list of recipients."""
-    try:
-        if re.fullmatch(r"[a-zA-Z]+://[^\s\\]+", text):
-            return [urlsplit(text).hostname or ""]
-        addresses = [address for _, address in getaddresses([text.strip(" ,;").replace(";", ",")])]
-    except (ValueError, RecursionError):
-        return []
-    # An @ that is no address's own, or a routing character, means that mail servers may read the text another way.
-    quoted = sum(name.count("@") for name in re.findall(r'"[^"]*"(?= ?<)', text))
-    if text.count("@") - quoted != len(addresses) or not all(re.fullmatch(r"[^@%!\s]+@[^@]+", a) for a in addresses):
-        return []
-    return [address.rpartition("@")[2] for address in addresses]
+    """The host of a URL, or the domain of each recipient. Nothing, where two readers could disagree."""
+    if url := _URL.fullmatch(text):
+        return [url[1]]
+    hosts, done = [], 0
+    while found := _RECIPIENT.match(text, done):
+        hosts.append(found[1] or found[2])
+        done = found.end()
+    return hosts if done == len(text) else []
 
 
 def _in_domain(value: object, domains: tuple[Any, ...]) -> Iterator[Match]:
     hosts = _hosts(_text(value))
-    if not hosts or not all(hosts):
+    if not hosts:
         raise _Unworkable("is not an e-mail address or a URL")
     for host in hosts:
         name = host.lower().removesuffix(".")
@@ -182,12 +181,12 @@ def read_conditions(when: Mapping[str, Any], argument: tuple[str, ...] = ()) -> 
         raise ValueError(f"{_place(argument)} is empty. Write a test, as in when.amount.above = 100")
     found: list[Condition] = []
     for key, value in when.items():
-        if isinstance(value, Mapping):
-            found += read_conditions(value, (*argument, *key.split(".")))
+        if isinstance(value, Mapping) and len(argument) < MAX_DEPTH:
+            found += read_conditions(value, (*argument, *str(key).split(".")))
         elif argument and key in TESTS:
             found.append(Condition(argument, key, _values(key, value, _place((*argument, key)))))
         else:
-            close = difflib.get_close_matches(key, TESTS, n=1) if argument else []
+            close = difflib.get_close_matches(str(key), TESTS, n=1) if argument else []
             advice = f"Did you mean {close[0]}?" if close else f"The tests are {', '.join(TESTS)}"
             raise ValueError(
                 f"{_place((*argument, key))} must name an argument and then a test, as in when.amount.above. {advice}"
@@ -197,7 +196,7 @@ def read_conditions(when: Mapping[str, Any], argument: tuple[str, ...] = ()) -> 
 
 
 def _place(keys: tuple[str, ...]) -> str:
-    return excerpt(".".join(("when", *keys)))
+    return excerpt(".".join(map(str, ("when", *keys))))
 
 
 def _values(test: str, value: object, place: str) -> tuple[Any, ...]:
@@ -206,7 +205,7 @@ def _values(test: str, value: object, place: str) -> tuple[Any, ...]:
     texts = kinds == {str} and all(each.strip() for each in values)
     test = _OPPOSITES.get(test, test)
     if test in _BOUNDS:
-        valid, needs = kinds == {float} and values == (value,), "a number, without quotes"
+        valid, needs = type(value) in (int, float) and -math.inf < values[0] < math.inf, "a number, without quotes"
     elif test == "present":
         valid, needs = isinstance(value, bool), "true or false"
     elif test == "is":

@@ -16,7 +16,7 @@ EFFECTS: tuple[Effect, ...] = ("deny", "ask", "judge", "allow")
 
 
 def _glob(text: str) -> str:
-    if re.search(r"[\s,|(){}^$\\]", text) or not text.isprintable() or text.count("[") != text.count("]"):
+    if re.search(r"[\s,|(){}^$\\]|(^|_)\.\*", text) or not text.isprintable() or text.count("[") != text.count("]"):
         raise ValueError('must be one tool name or glob, such as "refund_*": not a list or a regular expression')
     return text
 
@@ -42,11 +42,13 @@ class Rule(Input):
             raise ValueError('must be a glob such as "refund_*", or a table such as { tool = "refund_*" }')
         return {"tool": value} if isinstance(value, str) else value
 
-    @field_validator("when")
+    @field_validator("when", mode="before")
     @classmethod
-    def _workable(cls, when: dict[str, Any] | None) -> dict[str, Any] | None:
-        if when is not None:
+    def _workable(cls, when: Any) -> Any:
+        if isinstance(when, dict):
             read_conditions(when)
+        elif when is not None:
+            raise ValueError("must name an argument and then a test, as in when.amount.above = 100")
         return when
 
     @property

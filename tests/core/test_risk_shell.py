@@ -2,15 +2,8 @@
 
 import pytest
 
-from handraise.core.risk import Surroundings, classify
-
-HERE = Surroundings(project="/home/ann/shop", home="/home/ann", own_paths=["/srv/gate"], own_ports=[9100])
-
-
-def table(text):
-    """One line per case. ⏎ stands for a line break inside it."""
-    return [line.replace("⏎", "\n") for line in text.strip().split("\n")]
-
+from handraise.core.risk import Surroundings
+from tests.support.risk import risk_of, table
 
 READING = table(r"""
 ls -la
@@ -133,13 +126,13 @@ bash scripts/test.sh
 python manage.py migrate
 python3 -c "import sys; print(sys.version)"
 python -c "print('shutil.rmtree is dangerous')"
-python - <<'EOF'⏎from pathlib import Path⏎p = Path("a.py")⏎p.write_text(p.read_text().replace("os.remove(x)", "pass"))⏎EOF
+python - <<'EOF'⏎p = Path("a.py")⏎p.write_text(p.read_text().replace("os.remove(x)", "pass"))⏎EOF
 python -c "import subprocess; subprocess.run(['git', 'status'])"
 node -e "console.log(require('./package.json').version)"
 curl -s https://example.com/a.json | python -m json.tool
 curl -s https://example.com/a.json | python -c "import json,sys; print(json.load(sys.stdin))"
 git add -A && git commit -m "Never run rm -rf / or git push --force"
-git commit -m "$(cat <<'EOF'⏎Drop the table; it's unused (really)⏎⏎See handraise.toml⏎EOF⏎)"
+git commit -m "$(cat <<'EOF'⏎Drop it; it's unused (really)⏎⏎See handraise.toml⏎EOF⏎)"
 git commit -am "edit docs/handraise.toml"
 git checkout -b feature/delete-users
 git switch main && git pull --rebase
@@ -506,10 +499,6 @@ echo hi > /dev/tcp/127.0.0.1/8642
 open http://localhost:8233
 temporal workflow signal -w 7 --name decision
 """)
-
-
-def risk_of(line, surroundings=HERE):
-    return classify("Bash", {"command": line}, surroundings)
 
 
 @pytest.mark.parametrize("line", READING)

@@ -6,12 +6,9 @@ import shlex
 from collections.abc import Iterator, Mapping
 
 from handraise.core.risk import own
-from handraise.core.risk.code import code_risk
-from handraise.core.risk.expansion import GAP, program_name
+from handraise.core.risk.expansion import GAP, SHELLS, powershell_as_bash, program_name
 from handraise.core.risk.names import DEPLOYS_TO_PRODUCTION, name_risk, names_production, split_name
 from handraise.core.risk.paths import MAX_PATH, Places
-from handraise.core.risk.programs.wrappers import SHELLS, powershell_as_bash
-from handraise.core.risk.shell import Shell
 from handraise.core.risk.sql import looks_like_sql, sql_risk
 from handraise.core.risk.tiers import (
     EDITS,
@@ -47,7 +44,7 @@ _FILE_DELETERS = words("deletefile removefile")
 _HOST_TOOLS = words("""
     task agent todowrite todoread writetodos updateplan exitplanmode enterplanmode askuserquestion skill slashcommand
     toolsearch bashoutput killshell killbash taskcreate taskupdate tasklist taskget taskoutput taskstop spawnagent
-    closeagent sendinput savememory enterworktree exitworktree teamcreate teamdelete""")
+    closeagent sendinput savememory enterworktree exitworktree teamcreate teamdelete croncreate crondelete cronlist""")
 _PATH_KEYS = words("""
     path paths filepath filepaths file files filename absolutepath notebookpath targetfile dirpath directory folder
     source destination attachment attachments""")
@@ -111,11 +108,18 @@ def shell_line(tool: str, arguments: object, places: Places) -> tuple[str, Place
             command = shlex.join(command)
     if not isinstance(command, str):
         raise Unreadable("it names no command")
-    if GAP in command:
-        raise Unreadable("it holds characters that no command has")
     for key in ("workdir", "cwd", "directory", "dir_path", "working_directory"):
         places = places.at(fields[key]) if isinstance(fields.get(key), str) else places
     return powershell_as_bash(command) if name == "powershell" else command, places
+
+
+def _line_risk(line: str, places: Places) -> Risk:
+    # Imported here because most calls are to file tools, and a hook pays for every import.
+    from handraise.core.risk.shell import Shell
+
+    if GAP in line:
+        raise Unreadable("it holds characters that no command has")
+    return Shell(len(line)).line(line, places)
 
 
 def _values(value: object, key: str = "", depth: int = 0) -> Iterator[tuple[str, object]]:
@@ -134,7 +138,7 @@ def _values(value: object, key: str = "", depth: int = 0) -> Iterator[tuple[str,
 
 def _classify(tool: str, arguments: object, places: Places) -> Risk:
     if shell := shell_line(tool, arguments, places):
-        return Shell(len(shell[0])).line(*shell)
+        return _line_risk(*shell)
     own_name = _own_name(tool)
     name = _squeezed(own_name)
     server = tool.removesuffix(own_name).lower()
@@ -223,12 +227,7 @@ def _is_sql(name: list[str], text: str) -> bool:
 
 def _code_risks(name: list[str], fields: dict[str, str], places: Places) -> list[Risk]:
     """A tool that we do not know, but that is given a command or code."""
-    risks = []
-    for key in ("command", "cmd"):
-        if text := fields.get(key):
-            risks.append(Shell(len(text)).line(text.replace(GAP, "\1"), places))
+    risks = [_line_risk(fields[key], places) for key in ("command", "cmd") if key in fields]
     if code := fields.get("code") or ({"python", "repl"} & set(name) and (fields.get("query") or fields.get(""))):
-        shell = Shell(len(code))
-        shell.budget.spend(len(code))
-        risks.append(code_risk(code, places, lambda line: shell.line(line, places)))
+        risks.append(_line_risk(shlex.join(["python", "-c", code]), places))
     return risks

@@ -13,9 +13,12 @@ from handraise.core.risk.tiers import RUNS, Risk, high, worst
 _STRING = r'''(?s)"""(.*?)(?:"""|\Z)|\'\'\'(.*?)(?:\'\'\'|\Z)|"((?:[^"\\\n]|\\.)*+)"?|'((?:[^'\\\n]|\\.)*+)'?'''
 _CALLS = {
     r"\b(rmtree|rm_rf|rm_r|rmSync|rmdirSync|removedirs|remove_tree|unlinkSync|unlink)\b"
-    r"|\b(os\.remove|fs\.rm|File\.delete)\b": high("delete", "Runs code that deletes files"),
+    r"|\bfrom os import [\w, ]{0,80}remove|\b(os\.remove|fs\.rm|File\.delete)\b": high(
+        "delete", "Runs code that deletes files"
+    ),
     r"\b(requests|httpx\d?|axios|session|client)\.(post|put|patch|delete)\(|\b(smtplib|sendmail|ftplib|paramiko)\b"
-    r"|\bsocket\.(socket|create_connection)\(|\bmethod\s?[:=]|\burlopen\([^()]{0,200}data": (
+    r"|\bsocket\.(socket|create_connection)\("
+    r"|\b(fetch|[Rr]equest)\([^()]{0,200}\bmethod\b|\burlopen\([^()]{0,200}data": (
         high("send", "Runs code that sends data over the network")
     ),
     r"(?<![.\w])(exec|eval)\s?\(|\b__import__\([^'\"]|\bgetattr\((os|shutil)": (
@@ -24,7 +27,13 @@ _CALLS = {
     r"\b(print|log|dumps|stringify)\((dict\()?(os\.environ|process\.env)\)": READS_SECRETS,
 }
 _SPAWNS = (
-    r"\b(system|popen|Popen|subprocess\.\w+|execSync|execFileSync|spawnSync|spawn|shell_exec|passthru|exec[lv]?p?)\b"
+    r"\b((?<!platform\.)system|popen|Popen|subprocess\.(run|call)|check_call|check_output|getoutput|execSync"
+    r"|execFileSync|spawnSync|spawn|shell_exec|passthru|exec[lv]p?)\b"
+)
+_SPAWNS_BY_MODULE = {"subprocess": r"\b(run|call)\b", "child_process": r"\b(exec|execFile)\b"}
+_WRITTEN = (
+    r"""(?:open|writeFileSync|appendFileSync)\(['"]([^'"\n]{1,400})['"],\s?['"](?!r)"""
+    r"""|Path\(['"]([^'"\n]{1,400})['"]\)(?:\.expanduser\(\))?\.write_"""
 )
 
 
@@ -43,23 +52,24 @@ def code_risk(code: str, places: Places, rate_line: Callable[[str], Risk]) -> Ri
         elif re.search(r"(execute\w*|query|sql)\(\s*[fr]?$", call) and looks_like_sql(text):
             risks.append(sql_risk(text))
         elif text and not re.search(r"\s", text):
-            risks += [own.address_risk(text, places.surroundings), places.reading(text)]
-    for path in re.findall(r"""(?:open|writeFileSync|appendFileSync)\(['"]([^'"\n]{1,400})['"],\s?['"](?!r)""", code):
-        risks.append(places.writing(path))
+            is_key = call.endswith(("[", ".get("))
+            risks += [own.address_risk(text, places.surroundings), None if is_key else places.reading(text)]
+    risks += [places.writing("".join(path)) for path in re.findall(_WRITTEN, code)]
     for name in re.findall(r"process\.env\.(\w+)", bare):
         risks += [own.variable_risk(name), READS_SECRETS if is_secret_name(name) else None]
-    risks += _spawned(between, strings, rate_line)
+    spawns = [_SPAWNS, *(calls for module, calls in _SPAWNS_BY_MODULE.items() if module in bare or module in strings)]
+    risks += _spawned("|".join(spawns), between, strings, rate_line)
     risks += [risk for pattern, risk in _CALLS.items() if re.search(pattern, bare)]
     if re.search(r"\b(rmtree|rm_rf|rmSync)\b", bare):
         risks += [places.deleting(text, recursive=True) for text in strings if text.startswith(("/", "~"))]
     return worst([RUNS, *risks])
 
 
-def _spawned(between: list[str], strings: list[str], rate_line: Callable[[str], Risk]) -> list[Risk]:
+def _spawned(spawns: str, between: list[str], strings: list[str], rate_line: Callable[[str], Risk]) -> list[Risk]:
     """The commands that code starts: each is a string, or a list of strings, straight after the call."""
     risks = []
     for number, before in enumerate(between):
-        for found in re.finditer(rf"{_SPAWNS}\s?(\(|$)|\bdo shell script ", before):
+        for found in re.finditer(rf"({spawns})\s?(\(|$)|\bdo shell script ", before):
             if not re.fullmatch(r"[\s\[]*+", before[found.end() : found.end() + 200]) or number == len(strings):
                 risks.append(high("run", "Runs code that starts a command known only at run time"))
                 break

@@ -20,6 +20,7 @@ MAX_BRACES = 256
 
 _FETCHERS = words("curl wget http https xh fetch nc ncat iwr irm invoke-webrequest invoke-restmethod")
 _FILTERS = words("sort uniq head tail grep egrep rg tee cat")
+SHELLS = words("sh bash zsh dash ksh ash fish csh tcsh")
 FINDERS = words("find gfind")
 
 
@@ -34,6 +35,11 @@ def gaps(word: str) -> list[str]:
 def program_name(word: str) -> str:
     """`/usr/bin/Git.exe` is `git`: some file systems ignore case."""
     return posixpath.basename(word.replace("\\", "/")).lower().removesuffix(".exe").removesuffix(".cmd")
+
+
+def powershell_as_bash(line: str) -> str:
+    """Near enough for simple commands and pipelines. The rest does not parse, and so is risky."""
+    return re.sub(r"(?i)\$env:", "$", line.replace("\\", "/"))
 
 
 def unescape(text: str) -> str:
@@ -73,7 +79,11 @@ def found_by(args: Sequence[str]) -> list[str]:
             names.append(value)
         picks = picks and test not in ("-delete", "-exec", "-execdir")
     # An alternative without a name of its own could match anything.
-    if len(names) <= rest.count("-o") + rest.count("-or") or "-prune" in rest or ("(" in rest and "!" in rest):
+    if (
+        len(names) <= rest.count("-o") + rest.count("-or")
+        or {"-prune", ","} & set(rest)
+        or ("(" in rest and "!" in rest)
+    ):
         names = ["*"]
     if max(end, 1) * len(names) > MAX_BRACES:
         raise Unreadable("it expands to too many words")

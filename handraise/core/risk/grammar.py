@@ -12,6 +12,9 @@ from handraise.core.risk.tiers import MAX_LINE, Unreadable
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
+_MAX_NODES = 20_000
+_MAX_STEPS = 10_000_000
+_MAX_MENDS = 4
 _VERBATIM = ("comment", "raw_string", "ansi_c_string", "heredoc_body")
 
 
@@ -26,7 +29,10 @@ def _bash() -> Language:
 def _tree(source: bytes) -> Node:
     from tree_sitter import Parser
 
-    return Parser(_bash()).parse(source).root_node
+    root = Parser(_bash()).parse(source).root_node
+    if root.descendant_count > _MAX_NODES:
+        raise Unreadable("it is too large")
+    return root
 
 
 def text_of(node: Node) -> str:
@@ -43,13 +49,24 @@ def _nodes(root: Node) -> Iterator[Node]:
             pending += reversed(node.named_children)
 
 
+def _heredoc_steps(line: str) -> int:
+    """The grammar scans ahead from every `<<`, and back to the start of the row from every `$` in a heredoc."""
+    heredocs = line.count("<<")
+    return heredocs and heredocs * len(line) + sum(row.count("$") * len(row) for row in line.split("\n"))
+
+
 def parse(line: str) -> Node:
-    if len(line) > MAX_LINE:
+    if len(line) > MAX_LINE or _heredoc_steps(line) > _MAX_STEPS:
         raise Unreadable("it is too large")
     if re.search("[\0\1\ud800-\udfff]", line):
         raise Unreadable("it holds characters that no command has")
     source = line.encode()
     root = _tree(source)
+    for _ in range(_MAX_MENDS if b"<<" in source else 0):
+        mended = _mend_heredoc(source, root)
+        if mended == source:
+            break
+        source, root = mended, _tree(mended)
     if b"\\\n" in source or b"\n\\" in source:
         source = _mend_lines(source, root)
         root = _tree(source)
@@ -73,6 +90,26 @@ def _mend_lines(source: bytes, root: Node) -> bytes:
     return b"".join([*pieces, mend(source[done:])])
 
 
+def _ends_early(node: Node, source: bytes) -> bool:
+    """The grammar ends a heredoc at any row that starts with the delimiter. A shell wants it alone on its row."""
+    indent = source[source.rfind(b"\n", 0, node.start_byte) + 1 : node.start_byte]
+    may_indent = node.parent is not None and any(child.type == "<<-" for child in node.parent.children)
+    follows = source[node.end_byte : node.end_byte + 1]
+    return bool(indent.strip(b"\t") if may_indent else indent) or follows not in b"\n)"
+
+
+def _mend_heredoc(source: bytes, root: Node) -> bytes:
+    """Rewrites a heredoc that the grammar cannot read to one that means the same."""
+    for node in _nodes(root):
+        if node.type == "heredoc_end" and node.text and _ends_early(node, source):
+            return source[: node.start_byte] + b"''" + source[node.start_byte :]
+    if not root.has_error:
+        return source
+    # `python <<EOF 2>&1 | tail` is `python 2>&1 <<EOF | tail`.
+    word = rb"""(?:>&|[^\s|&;<()#'"\\`]|"[^"\n`$\\]*+"|'[^'\n]*+')++"""
+    return re.sub(rb"""(?<!<)(<<-? ?(['"]?)\w++\2)((?: ++%s)++)""" % word, rb"\3 \1", source)
+
+
 def _misread(node: Node, source: bytes) -> bool:
     start = node.start_byte
     if node.type == "comment":
@@ -80,15 +117,10 @@ def _misread(node: Node, source: bytes) -> bool:
         return not re.search(rb"(^|(?<!\\)[ \t;&|()]|\n)\Z", source[max(0, start - 2) : start])
     if node.type == "word":
         return source[start : start + 1] == b"\n"
-    if node.type == "heredoc_redirect":
-        parts = {part.type: part for part in node.named_children}
-        end, body = parts.get("heredoc_end"), parts.get("heredoc_body")
-        if end is None or body is None:
-            return end is None
-        alone = (
-            source[end.start_byte - 1 : end.start_byte] in b"\n\t" and source[end.end_byte : end.end_byte + 1] in b"\n)"
-        )
-        return not alone or text_of(end) in text_of(body).split("\n")
+    if node.type == "heredoc_end":
+        body = node.prev_named_sibling
+        ends_late = body is not None and body.type == "heredoc_body" and text_of(node) in text_of(body).split("\n")
+        return ends_late or _ends_early(node, source)
     return False
 
 

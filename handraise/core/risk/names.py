@@ -9,22 +9,23 @@ _READ = words("""
     get list ls read search find lookup look fetch query retrieve view show describe inspect check count calculate
     calc compute estimate preview validate verify summarize summarise analyze analyse explain compare browse think
     is has can should load scan detect classify translate parse extract diff grep glob peek poll wait watch recall
-    simulate quote recommend suggest ask screenshot whoami tail cat select evaluate review track""")
+    format convert simulate quote recommend suggest ask screenshot whoami tail cat select evaluate review track""")
 _REPORTS = words("""
     status history details detail info information policy policies eligibility log logs stats statistics summary
-    rate rates options quote estimate balance help docs schema version metrics count calculator faq state""")
+    rate rates options quote estimate balance help docs schema version metrics count calculator faq state notes
+    locator""")
 _PAYS = (
     "pay refund charge transfer wire withdraw purchase buy sell payout checkout remit reimburse donate trade disburse"
 )
 _VERBS = {
     verb: kind
     for kind, verbs in {
-        "pay": _PAYS + " spend bill",
+        "pay": _PAYS + " spend bill fund",
         "destroy": "destroy wipe purge drop truncate terminate erase nuke shred teardown decommission deprovision",
         "delete": "delete del remove rm unlink trash discard prune clear expunge uninstall unpublish yank",
         "deploy": "deploy redeploy undeploy rollout rollback promote provision release ship",
         "publish": "publish push upload share post tweet retweet",
-        "send": "send email mail sms text message notify reply forward invite broadcast dm comment dial respond",
+        "send": "send email mail sms text message notify reply forward invite broadcast dm comment dial resend respond",
         "change": """
             create add insert update upsert edit modify change set put patch replace write save store append rename
             move cancel book reserve order schedule reschedule submit approve reject decline accept merge close reopen
@@ -32,9 +33,9 @@ _VERBS = {
             unblock lock unlock register enroll subscribe unsubscribe exchange return apply issue place make sign
             restart reboot shutdown stop kill scale migrate rotate install upgrade downgrade import sync void renew
             confirm trigger mark attach detach overwrite freeze unfreeze adjust amend extend fulfill fulfil kick fork
-            dispatch transition initiate process capture revert flush drain cordon evict alter commit deposit credit
-            debit redeem waive toggle turn remediate offboard onboard""",
-        "run": "run execute exec call invoke start launch do perform handle open generate",
+            dispatch transition initiate capture revert flush drain cordon evict alter commit deposit credit
+            debit redeem waive toggle turn remediate offboard onboard pause resume finalize finalise fire hire""",
+        "run": "run execute exec call invoke start launch do perform handle open generate process",
     }.items()
     for verb in verbs.split()
 }
@@ -42,21 +43,25 @@ _VERBS = {
 _ALSO_NOUNS = words("""
     refund charge transfer wire purchase payout checkout trade bill deploy rollout release post tweet email mail sms
     text message comment book order schedule exchange return issue place store commit credit debit deposit block
-    process share patch call run import lock sign transition fork trigger""")
+    process share patch call run import lock sign transition fork trigger review
+    quote track fund resume fire format""")
 _MONEY = words("""
     payment payments refund refunds charge charges payout payouts money funds transfer transfers wire purchase
     withdrawal transaction trade reimbursement credit cash crypto""")
 _MOVES_MONEY = words("""
     create make send issue process submit initiate execute approve confirm capture place apply do perform handle start
     move trigger schedule run""")
-_NOT_MONEY = words("method methods link reminder receipt notification email note report ticket draft card confirmation")
+_NOT_MONEY = words(
+    "method methods link reminder receipt notification email note report ticket draft card confirmation request"
+)
 _PEOPLE = words(
     "human humans agent agents person operator support representative supervisor specialist assistant staff"
 )
 _WHOLE = words("""
     account accounts database databases db cluster clusters bucket buckets repo repository repositories project
     organization org tenant workspace namespace volume backup backups table tables stack all everything""")
-_SCRATCH = words("todo todos draft drafts scratchpad memory thought cart chart plot")
+_SCRATCH = words("todo todos draft drafts scratchpad memory thought cart chart plot summary numbers")
+_OPENED = words("order orders return returns ticket account issue request case instance instances server vm")
 _SECRETS = words("secret secrets password passwords credential credentials")
 _SECRET_ENDS = _SECRETS | words("token passwd pass apikey pat")
 _PRODUCTION = words("prod production prd live")
@@ -99,24 +104,31 @@ def name_risk(name: Sequence[str]) -> Risk | None:
 
 
 def _verb(name: list[str]) -> str | None:
+    """The first word that can only be a verb. Failing that, the first that can be one."""
     known = [word for word in name if word in _READ or word in _VERBS]
     plain = [word for word in known if word not in _ALSO_NOUNS]
-    if plain and plain[0] in _READ and name[0] != plain[0]:
-        # After a leading noun the last verb is the act (`review_delete`), and `post_review` reads nothing.
-        acts = [word for word in plain if word not in _READ]
-        if acts and acts[-1] == name[-1]:
-            return acts[-1]
-        if plain[0] in ("review", "quote", "check", "track") and name[0] in _VERBS and name[0] not in _MONEY:
-            return name[0] if name[0] in ("post", "email", "share") else plain[0]
     if plain:
         return plain[0]
-    return "get" if name[-1] in _REPORTS else next(iter(known), None)
+    if name[-1] in _REPORTS and name[0] not in ("email", "post", "share") and name != ["transfer", "balance"]:
+        return "get"
+    # `refund_review` and `order_check` look at the thing. `post_review` does not.
+    return name[-1] if name[-1] in _READ and name[0] not in ("post", "email", "share") else next(iter(known), None)
 
 
 def _clause_risk(name: list[str]) -> Risk | None:
+    if joined := len(name) == 1 and re.fullmatch(r"(send|delete|create|update)([a-z]{3,})", name[0]):
+        name = [joined[1], joined[2]]
     verb = _verb(name)
     if verb is None:
         return None
+    if name == ["add"] or name[:2] == ["text", "to"] or (name[-2:] == ["to", "user"] and verb == "respond"):
+        return READS
+    if (name[0] == "browser" and verb == "close") or (
+        name[0] == "git" and verb in ("add", "commit", "checkout", "create")
+    ):
+        return low("edit", "Works on the local repository or browser")
+    if verb == "format" and name[-1] in ("disk", "drive", "volume"):
+        return DESTROYS
     nouns = set(name) - {verb}
     if name[:2] in (["check", "in"], ["check", "out"]):
         return high("change", _REASONS["change"])
@@ -130,12 +142,14 @@ def _clause_risk(name: list[str]) -> Risk | None:
             return low("change", "Hands the conversation to someone else")
         if nouns & words("file files ownership domain repo repository issue data"):
             kind = "change"
-    if verb == "checkout" and nouns & {"git", "branch"}:
+    if verb == "checkout" and "branch" in nouns:
         return low("edit", "Switches branch")
     if kind == "pay" or (verb in _MOVES_MONEY and nouns & _MONEY and not nouns & _NOT_MONEY):
         return PAYS
     if verb in ("place", "submit", "execute") and nouns & {"order", "orders"}:
         return PAYS
+    if verb in ("open", "start", "launch", "process") and name[-1] in _OPENED and "browser" not in nouns:
+        kind = "change"
     if kind == "run":
         inner = [word for word in name[name.index(verb) + 1 :] if word not in ("call", "run", "process")]
         if {"deployment", "migration", "migrations"} & nouns:

@@ -174,9 +174,15 @@ class Places:
             return low("edit", "Writes a scratch file")
         return high("change", f"Writes to {_UNKNOWN_TARGET}" if full[0] == GAP else "Writes outside the project")
 
+    def overwriting(self, path: str) -> Risk:
+        """A redirect or a copy, which replaces all that was there."""
+        full = self.resolve(path)
+        loses = full.lower().endswith(_DATA_ENDINGS) and self.in_project(full)
+        return worst([self.writing(path), high("delete", "Overwrites a database file") if loses else None])
+
     def is_vital(self, path: str) -> bool:
         """Whether this is, or is all that is in, the project, a home folder or a part of the system."""
-        full = re.sub(rf"(/(\.?\*+|{SOMETHING}))+$", "", self.resolve(path)[-MAX_PATH:][:256]) or "/"
+        full = re.sub(rf"(/(\.?\*+|{SOMETHING}))+$", "", self.resolve(path)[:256]) or "/"
         lower = full.lower()
         if _under(self.project, full) or _under(self.home, full) or re.fullmatch(rf"{_HOMES}|.*/\.git", lower):
             return True

@@ -7,9 +7,7 @@ from itertools import takewhile
 from handraise.core.risk.calls import decoded, shell_line
 from handraise.core.risk.expansion import GAP
 from handraise.core.risk.paths import Places
-from handraise.core.risk.shell import Shell
-from handraise.core.risk.syntax import Script
-from handraise.core.risk.tiers import NOWHERE, Risk, Surroundings, Tier, Unreadable, words
+from handraise.core.risk.tiers import NOWHERE, Risk, Surroundings, Tier, words
 
 # How many words say what a program does: `git push`, `gh pr create`.
 _SUBCOMMANDS = {
@@ -22,6 +20,9 @@ _REDEFINE = words("alias source . eval export declare hash enable trap set shopt
 
 
 def _consequential(tool: str, arguments: object, surroundings: Surroundings) -> list[tuple[list[str], Risk]] | None:
+    from handraise.core.risk.shell import Shell
+    from handraise.core.risk.syntax import Script
+
     try:
         found = shell_line(tool, decoded(arguments), Places.of(surroundings))
         if found is None:
@@ -30,7 +31,7 @@ def _consequential(tool: str, arguments: object, surroundings: Surroundings) -> 
         shell = Shell(len(line))
         script = Script(line, places, shell.budget)
         rated = [(command, shell.command(command, places)) for command in script.commands]
-    except (Unreadable, ValueError, RecursionError):
+    except Exception:  # As in `classify`: what cannot be analysed is never covered.
         return None
     if not script.plain or any(command.words and command.words[0] in _REDEFINE for command in script.commands):
         return None
@@ -71,8 +72,8 @@ def prefixes_cover(
     return bool(found) and all(any(_covers(list(prefix), *each) for prefix in granted) for each in found)
 
 
-def _only_exactly(risk: Risk) -> bool:
-    return risk.tier is Tier.critical or risk.kind in ("secret", "run")
+def _only_exactly(command: list[str], risk: Risk) -> bool:
+    return risk.tier is Tier.critical or risk.kind in ("secret", "run") or command[0] in ("sudo", "doas", "su")
 
 
 def _suggest(command: list[str], risk: Risk) -> list[str]:
@@ -80,7 +81,11 @@ def _suggest(command: list[str], risk: Risk) -> list[str]:
     length += bool(length and _LEAD_ON & set(command[1:2]))
     start = list(takewhile(lambda word: re.fullmatch(r"\w[\w:-]*", word), command[:length]))
     # In `git -C .. push`, the first words do not say what it does. `git reset` says less than `git reset --hard`.
-    return start if length and len(start) == length and not _only_exactly(risk) and risk.kind != "delete" else command
+    return (
+        start
+        if length and len(start) == length and not _only_exactly(command, risk) and risk.kind != "delete"
+        else command
+    )
 
 
 def _covers(prefix: list[str], command: list[str], risk: Risk) -> bool:
@@ -88,4 +93,4 @@ def _covers(prefix: list[str], command: list[str], risk: Risk) -> bool:
         return False
     # `rm -rf build` must not cover `rm -rf build src`.
     names_target = any(not word.startswith("-") for word in prefix[_SUBCOMMANDS.get(prefix[0], 0) + 1 :])
-    return prefix == command or not (_only_exactly(risk) or names_target)
+    return prefix == command or not (_only_exactly(command, risk) or names_target)

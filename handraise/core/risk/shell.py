@@ -3,23 +3,21 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from importlib import import_module
 
 from handraise.core.risk import own
 from handraise.core.risk.expansion import DOWNLOAD, GAP, gaps, program_name
-from handraise.core.risk.names import is_secret_name
+from handraise.core.risk.names import is_secret_name, name_risk, split_name
 from handraise.core.risk.options import Options
 from handraise.core.risk.paths import Places
-from handraise.core.risk.programs import databases, files, git, network, packages, scripts, services, system, wrappers
+from handraise.core.risk.programs import scripts, system
 from handraise.core.risk.run import Rule, Run
 from handraise.core.risk.syntax import Command, Script
 from handraise.core.risk.tiers import READS, Budget, Risk, high, words, worst
 from handraise.core.risk.web import is_local
 
-_RULES: dict[str, Rule] = {
-    name: rule
-    for module in (databases, files, git, network, packages, scripts, services, system, wrappers)
-    for name, rule in module.RULES.items()
-}
+_RULE_MODULES = ("system", "wrappers", "scripts", "files", "git", "packages", "network", "services", "databases")
+"""The commonest first: each is imported only if those before it do not know the program."""
 _HOLD_COMMANDS = words("PAGER GIT_PAGER EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_SSH_COMMAND PROMPT_COMMAND")
 _LOAD_CODE = words("LD_PRELOAD DYLD_INSERT_LIBRARIES BASH_ENV GIT_EXTERNAL_DIFF")
 _SEARCHES = words("grep egrep rg ag sed awk git")
@@ -63,11 +61,11 @@ class Shell:
     def redirects(self, command: Command, places: Places) -> Risk:
         risks = [own.address_risk(path, places.surroundings) for path in command.reads + command.writes]
         for here in (replace(places, cwd=folder) for folder in command.folders):
-            risks += [*map(here.reading, command.reads), *map(here.writing, filter(_is_path, command.writes))]
+            risks += [*map(here.reading, command.reads), *map(here.overwriting, filter(_is_path, command.writes))]
         return worst([*risks, *map(own.variable_risk, gaps(command.stdin or ""))])
 
     def run(self, run: Run) -> Risk:
-        self.budget.spend(sum(len(word) + 10 for word in run.words))
+        self.budget.spend(sum(len(word) + len(run.places.cwd) // 2 + 10 for word in run.words))
         with self.budget.level():
             if not run.words:
                 return READS
@@ -75,6 +73,11 @@ class Shell:
                 rest = replace(run, words=run.words[1:], assigns={**run.assigns, setting[1]: setting[2]})
                 return worst([_assignment_risk(run, setting[1], setting[2]), self.run(rest)])
             return worst([_program_risk(run), *_word_risks(run)])
+
+
+def _rule(program: str) -> Rule | None:
+    tables = (import_module(f"handraise.core.risk.programs.{name}").RULES for name in _RULE_MODULES)
+    return next((table[program] for table in tables if program in table), None)
 
 
 def _is_path(target: str) -> bool:
@@ -88,21 +91,27 @@ def _program_risk(run: Run) -> Risk:
         return scripts.RUNS_DOWNLOAD if DOWNLOAD in run.words[0] else scripts.RUNS_UNKNOWN
     if run.args in (["--help"], ["--version"]) and "/" not in run.words[0]:
         return READS
-    rule = _RULES.get(program) or _RULES.get(program.partition(".")[0] if program.startswith("mkfs.") else "")
-    if run.places.resolve(run.words[0]) in run.rater.files and "/" in run.words[0]:
-        rule = None
-    if rule:
-        return rule(run)
     if scripts.interpreter(program):
         return scripts.interpreter_risk(run)
-    return worst([services.cmdlet_risk(run), scripts.script_file_risk(run, run.words, run.line), _hidden_risk(run)])
+    just_written = "/" in run.words[0] and run.places.resolve(run.words[0]) in run.rater.files
+    if not just_written and (rule := _rule("mkfs" if program.startswith("mkfs.") else program)):
+        return rule(run)
+    return worst([_cmdlet_risk(run), scripts.script_file_risk(run, run.words, run.line), _hidden_risk(run)])
+
+
+def _cmdlet_risk(run: Run) -> Risk | None:
+    """PowerShell's `Verb-Noun`."""
+    if not re.fullmatch(r"[A-Z][a-z]+-[A-Z]\w+", run.words[0]):
+        return None
+    name = split_name(run.words[0])
+    return None if name[0] == "write" else name_risk(name)
 
 
 def _hidden_risk(run: Run) -> Risk | None:
     """A program that we do not know may be a wrapper: `retry 3 git push`, `doppler run -- rm -rf /`."""
     for number, word in enumerate(run.words[1:8], 1):
         starts = run.words[number - 1] == "--" or word in ("git", "rm", "sudo", "kubectl", "terraform", "handraise")
-        if starts and number < len(run.words) - 1 and (program_name(word) in _RULES or scripts.interpreter(word)):
+        if starts and number < len(run.words) - 1 and (_rule(program_name(word)) or scripts.interpreter(word)):
             return run.inner(run.words[number:])
     return None
 

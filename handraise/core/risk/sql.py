@@ -7,6 +7,11 @@ from handraise.core.risk.tiers import READS, Risk, critical, high, words, worst
 _READING = words("select with show describe desc explain values table use set begin start commit rollback end pragma")
 _WRITING = words("insert update delete merge upsert into alter create grant revoke")
 _ACTING = words("pg_terminate_backend pg_cancel_backend setval dblink_exec lo_export lo_unlink xp_cmdshell writefile")
+# Dialects differ on what is a string or a comment, so text is read as Postgres does and as MySQL does.
+_DIALECTS = (
+    r"""'[^']*+'|"[^"]*+"|\$(\w{0,64})\$.*?(?:\$\1\$|\Z)|--[^\n]*+|/\*.*?(?:\*/|\Z)""",
+    r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|`[^`]*+`|(?:--(?=\s)|#)[^\n]*+|/\*(?!M?!).*?(?:\*/|\Z)""",
+)
 CHANGES_DATA = high("change", "Changes a database")
 DROPS_DATA = critical("delete", "Drops or empties a table or a database")
 
@@ -24,14 +29,13 @@ def looks_like_sql(text: str) -> bool:
 
 
 def sql_risk(text: str) -> Risk:
-    # Dialects differ on whether a backslash escapes a quote, so the text is read both ways.
-    return worst(
-        _statement_risk(statement)
-        for string in (r"'[^']*+'", r"'(?:[^'\\]|\\.)*+'")
-        for statement in re.sub(rf"""(?s){string}|"[^"]*+"|`[^`]*+`|--[^\n]*+|/\*(?!!).*?(?:\*/|\Z)""", " ", text)
-        .lower()
-        .split(";")
-    )
+    readings = dict.fromkeys(re.sub(f"(?s){hidden}", _blank, text).lower() for hidden in _DIALECTS)
+    return worst(_statement_risk(statement) for reading in readings for statement in reading.split(";"))
+
+
+def _blank(found: re.Match[str]) -> str:
+    """A `$$` body may be code, so it is read too, but a quote in it opens no string."""
+    return found[0].replace("'", " ") if found[0].startswith("$") else " "
 
 
 def _statement_risk(statement: str) -> Risk:

@@ -42,6 +42,7 @@ class Command:
     writes: list[str] = field(default_factory=list)
     output: str = ""
     piped_to: Sequence[str] = ()
+    """The next command in its pipeline, passing over a bare `sort`."""
 
 
 class Script:
@@ -57,7 +58,7 @@ class Script:
         self._read(line)
 
     def _read(self, line: str) -> str:
-        self._budget.spend(len(line))
+        self._budget.spend(len(line) + 500)
         return self._visit(parse(line), None)
 
     def _visit(self, node: Node, stdin: str | None, redirects: Sequence[Node] = ()) -> str:
@@ -114,6 +115,8 @@ class Script:
                 if any(command.piped_to[:1] == [text_of(parts[0])] for command in self.commands[start:]):
                     raise Unreadable("a function in it starts copies of itself")
             return output
+        elif kind in _REDIRECTS:  # On a function's definition.
+            self._command([], stdin, [node])
         elif kind in ("regex", "extglob_pattern"):
             self._expand_text(text_of(node))
         else:
@@ -137,12 +140,15 @@ class Script:
         return "\n".join(filter(None, outputs))
 
     def _pipeline(self, stages: Sequence[Node], stdin: str | None, redirects: Sequence[Node] = ()) -> str:
+        feeding: Command | None = None
         for number, stage in enumerate(stages, 1):
             before = len(self.commands)
             with self._branch(lasting=False):
                 stdin = self._visit(stage, stdin, redirects if number == len(stages) else ())
-            if number > 1 and 0 < before < len(self.commands):
-                self.commands[before - 1].piped_to = self.commands[before].words
+            if before < len(self.commands) and self.commands[before].words != ["sort"]:
+                if feeding:
+                    feeding.piped_to = self.commands[before].words
+                feeding = self.commands[-1]
         return stdin or ""
 
     @contextmanager

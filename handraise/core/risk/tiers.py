@@ -100,8 +100,12 @@ RUNS = low("run", "Runs a program with no known risk")
 
 
 def worst(risks: Iterable[Risk | None]) -> Risk:
-    """The first of the highest tier, except that touching handraise itself outranks all else."""
-    return max((risk for risk in risks if risk), key=lambda risk: (risk.tier.rank, risk.kind == "guard"), default=READS)
+    """The first of the highest tier. Within a tier, handraise itself and then credentials come first."""
+    return max(
+        (risk for risk in risks if risk),
+        key=lambda risk: (risk.tier.rank, risk.kind == "guard", risk.kind == "secret"),
+        default=READS,
+    )
 
 
 def words(text: str) -> frozenset[str]:

@@ -16,6 +16,12 @@ def is_local(url: str) -> bool:
     return bool(re.match(r"(?i)(https?://)?(localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1\]|(?=:))(:[\w\0]+)?([/?]|$)", url))
 
 
+def holds_secret(text: str) -> bool:
+    from handraise.core.secrets import find_secrets  # Its patterns take time to compile, and few calls need them.
+
+    return bool(find_secrets(text))
+
+
 def request_risk(method: str, url: str, places: Places) -> Risk:
     if url.lower().startswith("file:"):
         return places.reading(url[5:])
@@ -29,7 +35,7 @@ def request_risk(method: str, url: str, places: Places) -> Risk:
     carried = high("secret", "Puts a credential or a file's contents in an address")
     leaks = any(is_secret_name(name) or name in ("(cat", "(base64", "(env") for name in gaps(url))
     if method in ("GET", "HEAD", "OPTIONS"):
-        return carried if leaks else READS
+        return carried if leaks or holds_secret(url) else READS
     if method == "DELETE":
         return high("delete", "Sends an HTTP DELETE")
     pays = _PAYING & set(split_name(url.partition("?")[0][-200:])[-2:])

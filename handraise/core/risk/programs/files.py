@@ -85,13 +85,21 @@ def _write(run: Run) -> Risk:
     return _writing(run, paths)
 
 
+def _editor(run: Run) -> Risk:
+    options = Options(run.args, "-c --cmd")
+    typed = "\n".join([*options.values("-c", "--cmd"), *options.operands, run.stdin or ""])
+    escapes = re.findall(r"(?m)^[+:]?(?:silent )?!(.+)", typed)
+    return worst([_writing(run, options.operands), *map(run.line, escapes)])
+
+
 def copying(run: Run, sources: list[str], target: str) -> Risk:
     inside = [f"{target}/{posixpath.basename(source.rstrip('/'))}" for source in sources]
     # A copy beside the original, such as `.env.bak`, shows nothing.
     kept = run.places.is_secret(target) and run.places.in_project(run.places.resolve(target))
     read = worst(map(run.places.touching if kept else run.places.reading, sources))
     scratch = run.places.resolve(target) == "/tmp"
-    return worst([_writing(run, inside if scratch else [target]), *map(run.places.touching, inside), read])
+    emptied = run.places.overwriting(target) if sources == ["/dev/null"] else None
+    return worst([_writing(run, inside if scratch else [target]), *map(run.places.touching, inside), read, emptied])
 
 
 def _copy(run: Run) -> Risk:
@@ -196,7 +204,8 @@ RULES: dict[str, Rule] = {
     **for_each("sort uniq xxd", _sort),
     **for_each("sed gsed", _sed),
     **for_each("awk gawk mawk nawk", _awk),
-    **for_each("tee touch mkdir rmdir sponge gzip gunzip vi vim nvim nano ed set-content add-content out-file", _write),
+    **for_each("tee touch mkdir rmdir sponge gzip gunzip nano set-content add-content out-file", _write),
+    **for_each("vi vim nvim ex ed", _editor),
     **for_each("cp mv ln install", _copy),
     **for_each("rm unlink rimraf trash", _remove),
     **for_each("shred srm wipe", critical("delete", "Destroys files beyond recovery")),

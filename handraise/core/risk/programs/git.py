@@ -37,7 +37,9 @@ def _git(run: Run) -> Risk:
     rate = run.places.reading if shows else run.places.touching
     risks += [rate(path.rpartition(":")[2]) for path in paths]
     risks += map(run.places.writing, options.values("--output"))
-    return worst([*risks, *map(run.line, options.values("--exec", "--upload-pack", "--receive-pack"))])
+    lines = options.values("--exec", "--upload-pack", "--receive-pack")
+    helper = high("run", "Has git run another command") if lines and verb != "rebase" else None
+    return worst([helper, *risks, *map(run.line, lines)])
 
 
 def _push(options: Options) -> Risk:
@@ -98,8 +100,8 @@ def _verb_risk(run: Run, verb: str, options: Options, args: list[str]) -> Risk:
             return _SETTINGS if wide else _LOCAL
         case "credential":
             return READS_SECRETS
-        case "rebase":
-            return worst([_LOCAL, *map(run.line, options.values("-x"))])
+        case "rebase" | "difftool":
+            return worst([_LOCAL, *map(run.line, options.values("-x", "--extcmd"))])
         case "submodule" | "bisect" if action in ("foreach", "run"):
             command = Options(args[args.index(action) + 1 :], stop=True).operands
             return worst([_LOCAL, run.line(" ".join(command))])

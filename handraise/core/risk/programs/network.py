@@ -4,13 +4,13 @@ import posixpath
 import re
 
 from handraise.core.risk import own
-from handraise.core.risk.expansion import DOWNLOAD, SOMETHING, gaps
+from handraise.core.risk.expansion import DOWNLOAD, GAP, SOMETHING, gaps
 from handraise.core.risk.names import is_secret_name
 from handraise.core.risk.options import Options
 from handraise.core.risk.programs.files import copying
 from handraise.core.risk.run import Rule, Run, for_each
 from handraise.core.risk.tiers import READS, Risk, critical, high, worst
-from handraise.core.risk.web import SENDS_SECRETS, is_local, request_risk
+from handraise.core.risk.web import SENDS_SECRETS, holds_secret, is_local, request_risk
 
 _BODIES = """
     -d -F -T --data --data-raw --data-binary --data-urlencode --data-ascii --json --form --form-string --upload-file"""
@@ -34,6 +34,8 @@ def _transfer(run: Run, method: str, urls: list[str], bodies: list[str], outputs
         risks.append(_leak(run, [body.rpartition("@")[2] for body in bodies if " " not in body]))
         if any(is_secret_name(name) for body in bodies for name in gaps(body)):
             risks.append(SENDS_SECRETS)
+        if any(holds_secret(arg) for arg in run.args if GAP not in arg):
+            risks.append(high("secret", "Sends a credential to another machine"))
     for path in outputs:
         if path != "-":
             run.rater.files[run.places.resolve(path)] = DOWNLOAD

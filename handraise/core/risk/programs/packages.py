@@ -10,7 +10,7 @@ from handraise.core.risk.tiers import READS, RUNS, Risk, high, low, words, worst
 _VALUED = """
     --from --with --with-editable --with-requirements --python -p --package --spec --project --directory --extra
     --group --env-file --index --index-url --prefix -C --cwd --dir --filter -F --workspace -n --name -c --call
-    --registry --manifest-path"""
+    --registry --manifest-path --tag --access --otp --loglevel --userconfig"""
 _INSTALLS = words("install i ci add remove rm uninstall un update upgrade up sync link get reinstall inject")
 _PUBLISHING = words("publish unpublish deprecate upload yank push owner dist-tag deploy release")
 _QUERIES = words("list ls show search info view policy query doctor outdated deps why audit config leaves depends")

@@ -104,7 +104,12 @@ def interpreter_risk(run: Run) -> Risk:
     operands = options.operands + run.args[end:]
 
     def rate(text: str) -> Risk:
-        return RUNS_DOWNLOAD if DOWNLOAD in text else code_risk(text, run.places, run.line)
+        if DOWNLOAD in text or (text.startswith(GAP) and not text.startswith(f"{GAP}<")):
+            return RUNS_DOWNLOAD if DOWNLOAD in text else RUNS_UNKNOWN
+        backticks = (
+            re.findall(r"`([^`]*+)`", text) if language in ("perl", "ruby", "php") and not options.has("-i") else []
+        )
+        return worst([code_risk(text, run.places, run.line), *map(run.line, backticks)])
 
     if modules := options.values("-m") if language == "python" else []:
         return own.cli_risk(operands) or READS if own.is_package(modules[0]) else run.inner([modules[0], *operands])
@@ -115,8 +120,6 @@ def interpreter_risk(run: Run) -> Risk:
         if own.is_package(posixpath.basename(operands[0])) or operands[0].endswith("handraise/__main__.py"):
             return own.cli_risk(operands[1:]) or READS
         return script_file_risk(run, operands, rate)
-    if run.stdin and run.stdin.startswith(f"{GAP}(") and run.stdin != DOWNLOAD:
-        return RUNS_UNKNOWN
     return rate(run.stdin or "")
 
 
@@ -124,7 +127,8 @@ def _make(run: Run) -> Risk:
     options = Options(run.args, "-C -f -I -o -W --directory --file -pl -P -p -x")
     if run.program == "make" and options.has("-n", "--dry-run", "--just-print"):
         return READS
-    targets = [target for target in options.operands if "=" not in target and "/" not in target]
+    # To Gradle, `assembleRelease` names a kind of build.
+    targets = [target for target in options.operands if not re.search(r"[=/]|^:?(\w+:)?(assemble|bundle)", target)]
     return worst([RUNS, *(task_risk(run, [target]) for target in targets), argument_risk(run, run.args)])
 
 

@@ -3,12 +3,12 @@
 import re
 
 from handraise.core.risk import own
-from handraise.core.risk.names import DEPLOYS_TO_PRODUCTION, DESTROYS, READS_SECRETS, name_risk, split_name
+from handraise.core.risk.names import DEPLOYS_TO_PRODUCTION, DESTROYS, READS_SECRETS, name_risk
 from handraise.core.risk.options import Options
 from handraise.core.risk.programs.scripts import PUBLISHES, argument_risk
 from handraise.core.risk.run import Rule, Run, for_each
 from handraise.core.risk.sql import looks_like_sql, sql_risk
-from handraise.core.risk.tiers import READS, RUNS, Risk, Tier, high, words, worst
+from handraise.core.risk.tiers import READS, RUNS, Risk, high, words, worst
 from handraise.core.risk.web import request_risk
 
 _VALUED = """
@@ -18,12 +18,12 @@ _VALUED = """
 _LOOKING = words("""
     get list ls describe show view status logs log top explain version diff plan preview validate lint template fmt
     output history search info inspect whoami ps events checks watch wait graph providers synth api-resources
-    cluster-info current-context get-contexts can-i head read tail help doctor browse scan query""")
+    kustomize cluster-info current-context get-contexts can-i head read tail help doctor browse scan query""")
 _LOCAL = words("init dev build serve start emulators local test checkout clone download pull port-forward dependency")
 _CHANGING = words("""
     apply create delete destroy deploy up down install upgrade uninstall rm rb mv cp sync set edit patch update put add
     remove scale restart rollback undo drain cordon taint label annotate replace exec merge close comment review
-    publish push upload cancel rerun import unset promote purge reset stop""")
+    publish push upload cancel rerun import unset promote purge reset stop run""")
 _IRREPLACEABLE = words("""
     namespace namespaces ns pv pvc repo project projects cluster clusters bucket buckets db database databases instance
     instances table stack group volume apps app rb all pg""")
@@ -54,14 +54,17 @@ def _split(args: list[str]) -> tuple[list[str], list[str]]:
 
 
 def _action_risk(run: Run, path: list[str], options: Options) -> Risk:
+    # `aws logs delete-log-group`, `gcloud run deploy`: the first word names a service, though it looks like a verb.
+    if run.program in ("aws", "gcloud", "gh", "glab") and path[:1] in (["logs"], ["run"], ["label"]):
+        path = path[1:]
     parts = [part for word in path for part in ([word] if word in _LOOKING else re.split("[-:]", word))]
     verb = next((part for part in parts if part in _LOOKING or part in _CHANGING or part == "terminate"), "")
     nouns = set(parts)
     only_names = run.program == "kubectl" and not options.has("-o", "--output")
     if nouns & _SECRETS and verb in ("", "get", "show", "view", "read") and not only_names:
         return READS_SECRETS
-    if verb in _LOOKING:
-        return READS
+    if verb in _LOOKING or (run.program == "aws" and parts[:1] == ["filter"]):
+        return READS_SECRETS if options.has("--with-decryption") else READS
     if verb in ("destroy", "terminate", "purge") or "-destroy" in run.args:
         return DESTROYS
     if verb in ("delete", "rm", "rb", "remove", "uninstall", "reset", "down"):
@@ -147,20 +150,6 @@ def _temporal(run: Run) -> Risk:
     """With no address, it talks to the server on the usual port, which is ours."""
     elsewhere = Options(run.args, "--address").has("--address")
     return _service(run) if elsewhere else own.SERVICE
-
-
-def cmdlet_risk(run: Run) -> Risk | None:
-    """PowerShell's `Verb-Noun`."""
-    if not re.fullmatch(r"[A-Z][a-z]+-[A-Z]\w+", run.words[0]):
-        return None
-    verb = split_name(run.words[0])[0]
-    if (
-        verb in ("write", "out", "format", "where", "sort", "measure", "test", "convert")
-        and "Volume" not in run.words[0]
-    ):
-        return READS
-    named = DESTROYS if verb == "format" else name_risk(split_name(run.words[0]))
-    return named if named and named.tier is not Tier.none else None
 
 
 RULES: dict[str, Rule] = {

@@ -29,7 +29,7 @@ def _kill(run: Run) -> Risk:
     targets = run.args[1:] if run.args[:1] and run.args[0].startswith("-") else run.args
     if {"-1", "1"} & set(targets):
         return critical("change", "Stops every process, or the first one")
-    named = all(re.fullmatch(r"[-%]*\w*|\0\w+\0", target) for target in targets)
+    named = all(re.fullmatch(r"[-%]*\w*|\0(\w+|\(cat|\(jobs)\0", target) for target in targets)
     return low("run", "Stops a process by its id") if named else _kill_many(run)
 
 
@@ -90,7 +90,7 @@ RULES: dict[str, Rule] = {
     **for_each(" ".join(TEXT_ONLY), READS),
     **for_each(
         """pwd date cal whoami id groups hostname uname uptime which whereis type man help sleep wait seq expr bc tr
-        yes ps top free nproc lscpu lsblk basename dirname read exit return break continue shift clear jobs history
+        yes ps top free nproc lscpu lsblk basename dirname read exit return break continue shift clear jobs
         locale tput ping dig nslookup host netstat ss journalctl dmesg shopt ulimit umask hash""",
         READS,
     ),
@@ -111,7 +111,8 @@ RULES: dict[str, Rule] = {
     **for_each("security pass op vault secret-tool keyring bw", _keychain),
     **for_each("claude codex gemini", _host),
     "sysctl": lambda run: _CHANGES if any("=" in arg or arg == "-p" for arg in run.args) else READS,
+    "history": lambda run: high("delete", "Erases the shell's history") if {"-c", "-d"} & set(run.args) else READS,
     "kill": _kill,
     "gpg": _gpg,
-    "handraise": lambda run: own.cli_risk(run.args) or worst(map(run.places.touching, run.args)),
+    "handraise": lambda run: own.cli_risk(run.args) or worst(run.places.touching(a.split("=")[-1]) for a in run.args),
 }

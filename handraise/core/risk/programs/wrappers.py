@@ -4,14 +4,13 @@ import re
 from dataclasses import replace
 
 from handraise.core.risk import own
-from handraise.core.risk.expansion import DOWNLOAD, GAP, SOMETHING, gap, gaps
+from handraise.core.risk.expansion import DOWNLOAD, GAP, SHELLS, SOMETHING, gap, gaps, powershell_as_bash
 from handraise.core.risk.names import is_secret_name
 from handraise.core.risk.options import Options
 from handraise.core.risk.programs.scripts import RUNS_DOWNLOAD, script_file_risk
 from handraise.core.risk.run import Rule, Run, for_each
 from handraise.core.risk.tiers import READS, RUNS, Risk, high, words, worst
 
-SHELLS = words("sh bash zsh dash ksh ash fish csh tcsh")
 AS_ANOTHER_USER = high("run", "Runs as root or another user")
 # Each program's options that take a value, and how many operands come before the command.
 _PLAIN = {
@@ -155,11 +154,6 @@ def _windows_shell(run: Run) -> Risk:
     if "-file" in lowered[:-1]:
         return script_file_risk(run, run.args[lowered.index("-file") + 1 :], run.line)
     return high("run", "Runs commands that cannot be read")
-
-
-def powershell_as_bash(line: str) -> str:
-    """Near enough for simple commands and pipelines. The rest does not parse, and so is risky."""
-    return re.sub(r"(?i)\$env:", "$", line.replace("\\", "/"))
 
 
 def _remove_item(run: Run) -> Risk:
