@@ -19,8 +19,11 @@ def choice_of(text: str, options: Sequence[str]) -> str | None:
     Letter case and Unicode form count only where the option runs straight into a sentence: "NO it is not" chooses
     NO, and "No idea" chooses nothing.
     """
-    exact = _matches(text, options, str, in_sentence=True)
-    folded = _matches("\n".join(fold(line) for line in text.splitlines()), options, fold, in_sentence=False)
+    plain = "\n".join(fold(line) for line in text.splitlines())
+    # Words end where they do in the folded text, which has no invisible character or loose accent to split them.
+    whole = _matches(plain, options, fold, in_sentence=True)
+    exact = _matches(text, whole, str, in_sentence=True)
+    folded = _matches(plain, whole, fold, in_sentence=False)
     longest = max((len(fold(option)) for option in exact + folded), default=0)
     for found in (exact, folded):
         if best := {option for option in found if len(fold(option)) == longest}:

@@ -11,6 +11,7 @@ from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 
 from handraise.core.errors import ModelFailure
+from handraise.core.secrets import MASK, mask_secrets
 from handraise.core.text import excerpt
 from handraise.models.base import Reply
 
@@ -24,13 +25,13 @@ _SHORTEST_SECRET = 8
 
 
 def quotable(text: object, key: str | None = None) -> str:
-    """Someone else's error text, shortened, without `key` or any secret of the environment."""
+    """Someone else's error text, shortened, without `key`, the environment's secrets or anything that looks like one."""
     secrets = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
     secrets = {secret for secret in secrets if len(secret) >= _SHORTEST_SECRET} | ({key} if key else set())
     clean = str(text)
     for secret in sorted(secrets, key=len, reverse=True):
-        clean = clean.replace(secret, "[key]")
-    return excerpt(clean, 300)
+        clean = clean.replace(secret, MASK)
+    return excerpt(mask_secrets(clean), 300)
 
 
 def unusable(reply: Reply, cause: str) -> ModelFailure:

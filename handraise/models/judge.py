@@ -127,7 +127,7 @@ async def judge_with_scorer(scorer: Callable[..., Any], *, query: str, draft: st
     """Call `(query, draft[, context])`, which gives a score, a `Verdict` or a dict of that shape."""
     with users_code("the scorer"):
         args, kwargs = _context_argument(scorer, context.model_copy(deep=True))
-        result = await call_function(scorer, query, draft, *args, **kwargs)
+        result = _without_numpy(await call_function(scorer, query, draft, *args, **kwargs))
     if isinstance(result, Verdict):
         result = result.model_dump(warnings=False)
     elif isinstance(result, numbers.Real) and not isinstance(result, bool):
@@ -138,6 +138,15 @@ async def judge_with_scorer(scorer: Callable[..., Any], *, query: str, draft: st
         return Verdict.model_validate(result)
     except ValidationError as error:
         raise ModelFailure(f"the scorer's verdict is invalid ({describe(error)})") from None
+
+
+def _without_numpy(value: Any) -> Any:
+    """Python's own numbers and bools in place of numpy's and torch's. Left alone, a numpy `True` would score 1."""
+    if isinstance(value, dict):
+        return {key: _without_numpy(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_without_numpy(item) for item in value]
+    return value.item() if getattr(value, "shape", None) == () else value
 
 
 def _context_argument(scorer: Callable[..., Any], context: Context) -> tuple[list[Context], dict[str, Context]]:
