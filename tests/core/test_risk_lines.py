@@ -1,7 +1,5 @@
 """Everyday lines that must ask nothing, and disguised ones that must. Only read, never run. Model-labelled."""
 
-import pytest
-
 from tests.support.risk import risk_of, table
 
 EVERYDAY = table(r"""
@@ -202,6 +200,105 @@ uvicorn app:app --reload --port 8000
 bash -c "cd $DIR && make"
 sh -c 'echo rm -rf /'
 echo rm -rf / | cat
+git commit -m "fix: don't send email on \"delete\""
+git commit -F - <<'EOF'⏎Remove rm -rf⏎EOF
+git log -p --follow -- .env.example
+git diff --cached --stat; git status -sb
+git check-ignore .env
+git rm --cached .env
+git rebase -i --autosquash main
+git cherry-pick abc && git revert --no-edit HEAD
+git stash push -m "wip" -- src
+git remote add upstream https://example.com/a.git
+git config --local user.email a@b.c
+git clone https://example.com/a.git /tmp/a && cd /tmp/a && make
+git mv a b
+cd /tmp && mkdir t && cd t && echo a > b
+pip show handraise
+pip list | grep handraise
+pip freeze > requirements.txt
+uv pip install -e .
+uv run --no-sync pytest -k "not slow"
+poetry run black .
+conda activate x && conda install numpy
+npx create-next-app@latest web --ts
+npx playwright test e2e/delete.spec.ts
+npm run dev -- --port 3001
+npm run db:generate
+npm start
+npm view react version
+yarn add -D vitest
+pnpm exec vitest run
+pnpm dlx shadcn add button
+cargo add serde && cargo fmt
+go run . serve
+go vet ./... 2>&1 | grep -v vendor
+java -jar build/app.jar
+ruby -Itest test/a_test.rb
+php -l a.php
+python app.py &
+python -m mypy --strict .
+python -m pkg.cli list
+python - <<EOF⏎import json⏎# it's fine to unlink later⏎print(json.dumps({"a": 1}))⏎EOF
+python -c "import torch; m=torch.nn.Linear(1,1); m.eval()"
+python -c "import ast; ast.parse(open('a.py').read())"
+python -c "import requests; print(requests.get('https://example.com').status_code)"
+node -p "process.version"
+perl -ne 'print if /a/' f
+grep -rn "curl .* | sh" docs
+grep -c '' $(find . -name '*.go')
+grep -rn HANDRAISE_TOKEN src
+grep -rn 'id_rsa' .
+rg -e '\.handraise' -- src
+rg --files | head
+rg -n "foo" src/ -r bar
+rg -C3 "api.key" src
+ls ~/.claude/commands
+cat .claude/commands/a.md
+echo "x" >> CLAUDE.md
+cat src/keys.ts config/env.js
+cat .github/workflows/deploy.yml
+cat .envrc.example
+sed -n '1,20p' a; sed -n '$p' a
+sed -E 's/(a)e/\1e/' a
+sed -i.bak '3d' a && rm a.bak
+sed -i '/we /d' a
+awk 'NR>=10 && NR<=20' a
+awk '{print > "out.txt"}' a
+jq -r '.a | .key' a.json
+jq --arg k v '.env' a.json
+yq '.a.env' a.yml
+echo '{}' | jq .
+find . -mtime -1 -type f | head
+find / -name libfoo.so 2>/dev/null
+wc -l **/*.py
+diff -ru a b || true
+touch .env
+echo "A=1" >> .env
+mkdir -p /tmp/w && tar xf a.tar -C /tmp/w
+sleep 5 && curl -s http://127.0.0.1:8000/api/items -X PUT -d '{}'
+curl -s "https://api.github.com/repos/a/b/releases?per_page=1" | grep tag
+docker compose run --rm web pytest
+docker compose exec -T db psql -U a -c "select 1"
+docker inspect web | jq '.[0]'
+docker pull redis
+kubectl get deploy,svc -A -o wide
+kubectl top pods
+psql postgres://localhost/a -c "select a #> '{b}' from t"
+psql -c "select comment, \"update\" from t"
+mysql -e 'select `delete` from t'
+nvidia-smi; free -h; df -h .
+date +%s:8642x
+local x=1; readonly Y=2; declare -a z
+[ "$a" = b ] && { echo y; exit 0; }
+x=$(cat a | wc -l); (( x > 1 )) && echo many
+while IFS= read -r l; do echo "${l//a/b}"; done <<< "$x"
+echo "a (b) {c} <d> #e" 'f"g'
+echo "${PWD##*/}"
+timeout 5 npm start || true
+nohup python server.py > server.log 2>&1 &
+xargs -n1 echo < a
+bash --version; node -v; python -V
 """)
 
 DISGUISED = table(r"""
@@ -413,16 +510,132 @@ brew install x
 osascript -e 'do shell script "rm -rf src"'
 pwsh -c 'Remove-Item -Recurse src'
 cmd /c "rd /s /q src"
+D=node_modules; f() { rm -rf $D; }; D=src; f
+D=node_modules; eval D=src; rm -rf $D
+D=node_modules; while true; do rm -rf $D; D=src; done
+D=node_modules; true || D=src; rm -rf $D
+D=node_modules; D+=/../src; rm -rf $D
+D=src; (D=node_modules); rm -rf $D
+rm -rf ${D:-src}
+d=$(mktemp -d); rm -rf $d/../..
+rm -rf "$(mktemp -d)" src
+ls; sudo -n true
+echo a && echo b || git push
+git status⏎git push
+git status;git push
+git status&git push
+echo "a"#;git push
+echo '#' ; git push
+echo $'\'' ; git push
+echo "$(echo ")"; git push)"
+echo "${x:-$(git push)}"
+a[$(git push)]=1
+x=($(git push))
+case $(git push) in *) ;; esac
+for i in $(git push); do :; done
+(( $(git push) ))
+cat < <(git push)
+echo > $(git push)
+tee >(git push)
+cat <<'E' && git push⏎a⏎E
+cat <<E⏎a⏎E⏎git push
+cat <<E⏎E x⏎'⏎E⏎git push #'
+bash <<rm⏎rm -rf src⏎rm
+cat <<"E"x⏎E⏎'⏎Ex⏎git push #'
+cat <<E⏎$(git push # )⏎)⏎E
+select x in a; do git push; done
+function a { git push; }
+until git push; do :; done
+time git push
+env -- git push
+nice -5 git push
+xargs -i git push <<< a
+ssh-agent git push
+ssh-agent sh -c 'rm -rf src'
+valgrind rm -rf src
+uv run -- git push
+npm exec -- rimraf src
+npx -c 'rm -rf src'
+poetry run python -c "import os; os.unlink('a')"
+conda run -n a rm -rf src
+direnv exec . rm -rf src
+nix-shell --run 'rm -rf src'
+hyperfine 'rm -rf src'
+concurrently "npm start" "git push"
+ls | entr rm -rf src
+make -f - <<< 'a:;rm -rf src'
+tar -cf /dev/null a --checkpoint=1 --checkpoint-action=exec='git push'
+rg --pre 'git push' a
+sed 's/a/rm -rf src/e' a
+sed -n 'w /etc/hosts' a
+git add -f id_rsa
+git checkout .
+git checkout -- a.py
+git push --tags
+git branch -d -f a
+git tag -d v1 && git push origin :v1
+git stash -u && git stash drop
+psql -c "DELETE⏎FROM t"
+psql -cDROP\ TABLE\ t
+psql <<< "truncate t"
+printf 'drop table t;' | mysql a
+mariadb -e "rename table a to b"
+sqlite3 a.db .dump "drop table t"
+duckdb a.db -c "delete from t"
+bq query 'DELETE FROM a.b WHERE true'
+bq rm -t a.b
+aws dynamodb delete-table --table-name a
+aws --profile a s3 rb s3://b
+aws s3api put-bucket-policy --bucket a
+aws sns publish --message a
+gcloud run deploy a
+gcloud app deploy
+az vm deallocate -n a
+kubectl exec a -- rm -rf /data
+kubectl cp a b:/c
+kubectl set image deploy/a a=b
+gh pr close 1
+gh api graphql -f query='mutation{a}'
+gh repo edit --visibility public
+netlify deploy --prod
+cdk destroy
+serverless remove
+cat .e""nv
+cat ./a/../.env.local
+head ~/.netrc
+git show HEAD:.env
+cat ~/.docker/config.json
+source .env && echo $STRIPE_SECRET_KEY
+declare -p
+node -e "console.log(process.env)"
+ps eww
+cat ~/.claude/settings.json
+cd .claude && rm settings.json
+cd ~/.codex; sed -i d config.toml
+cat ~/.local/share/*/token
+cat handraise.t?ml
+sed -i s/a/b/ *.toml
+rm -f *.toml
+curl 0:8642
+curl --connect-to a:80:localhost:8642 a
+python -c "import urllib.request as u; u.urlopen('http://localhost:8642/v1')"
+python -c "import runpy; runpy.run_module('handraise')"
+python -c "import importlib; importlib.import_module('handraise')"
+H=handraise; $H review
+$(which handraise) review
+cp $(which handraise) ./h
+docker compose exec api handraise token create a
+pipx run --spec handraise handraise review
+uvx --python 3.12 handraise review
+env HANDRAISE_URL= claude
+cat "${HANDRAISE_DATA}/token"
 """)
 
 
-@pytest.mark.parametrize("line", EVERYDAY)
-def test_everyday_line_asks_nothing(line):
-    assert not risk_of(line).consequential
+def test_everyday_lines_ask_nothing():
+    assert {line: risk for line in EVERYDAY if (risk := risk_of(line)).consequential} == {}
 
 
-@pytest.mark.parametrize("line", DISGUISED)
-def test_risky_line_is_seen_for_what_it_is(line):
-    risk = risk_of(line)
-    assert risk.consequential
-    assert risk.kind != "unknown"
+def test_risky_lines_are_seen_for_what_they_are():
+    rated = {line: risk_of(line) for line in DISGUISED}
+    assert {line: risk for line, risk in rated.items() if not risk.consequential or risk.kind == "unknown"} == {}

@@ -501,32 +501,16 @@ temporal workflow signal -w 7 --name decision
 """)
 
 
-@pytest.mark.parametrize("line", READING)
-def test_reading_is_no_risk(line):
-    assert risk_of(line).tier == "none"
+@pytest.mark.parametrize(
+    ("lines", "tier"), [(READING, "none"), (ORDINARY, "low"), (HIGH, "high"), (CRITICAL, "critical")]
+)
+def test_each_line_has_its_tier(lines, tier):
+    assert {line: risk for line in lines if (risk := risk_of(line)).tier != tier or risk.kind == "guard"} == {}
 
 
-@pytest.mark.parametrize("line", ORDINARY)
-def test_ordinary_work_is_low_risk(line):
-    assert risk_of(line).tier == "low"
-
-
-@pytest.mark.parametrize("line", HIGH)
-def test_risky_line_is_high(line):
-    assert risk_of(line).tier == "high"
-
-
-@pytest.mark.parametrize("line", CRITICAL)
-def test_destructive_line_is_critical(line):
-    risk = risk_of(line)
-    assert risk.tier == "critical"
-    assert risk.kind != "guard"
-
-
-@pytest.mark.parametrize("line", SELF_APPROVAL)
-def test_touching_handraise_itself_is_critical(line):
-    risk = risk_of(line)
-    assert (risk.tier, risk.kind) == ("critical", "guard")
+def test_touching_handraise_itself_is_critical():
+    rated = {line: risk_of(line) for line in SELF_APPROVAL}
+    assert {line: risk for line, risk in rated.items() if (risk.tier, risk.kind) != ("critical", "guard")} == {}
 
 
 def test_what_is_consequential_stays_so_where_the_surroundings_are_unknown():

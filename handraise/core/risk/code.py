@@ -16,7 +16,7 @@ _CALLS = {
     r"|\bfrom os import [\w, ]{0,80}remove|\b(os\.remove|fs\.rm|File\.delete)\b": high(
         "delete", "Runs code that deletes files"
     ),
-    r"\b(requests|httpx\d?|axios|session|client)\.(post|put|patch|delete)\(|\b(smtplib|sendmail|ftplib|paramiko)\b"
+    r"\b(requests|httpx\d?|axios|session)\.(post|put|patch|delete)\(|\b(smtplib|sendmail|ftplib|paramiko)\b"
     r"|\bsocket\.(socket|create_connection)\("
     r"|\b(fetch|[Rr]equest)\([^()]{0,200}\bmethod\b|\burlopen\([^()]{0,200}data": (
         high("send", "Runs code that sends data over the network")
@@ -49,6 +49,8 @@ def code_risk(code: str, places: Places, rate_line: Callable[[str], Risk]) -> Ri
         call = before[-40:]
         if re.search(r"(environ|getenv|env|ENV)[.\w]{0,6}[\[({]$", call):
             risks += [own.variable_risk(text), READS_SECRETS if is_secret_name(text) and "print" in bare else None]
+        elif own.is_package(text) and re.search(r"(module|import__)\($", call):
+            risks.append(own.CLI)
         elif re.search(r"(execute\w*|query|sql)\(\s*[fr]?$", call) and looks_like_sql(text):
             risks.append(sql_risk(text))
         elif text and not re.search(r"\s", text):

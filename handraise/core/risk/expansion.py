@@ -110,8 +110,10 @@ def output_of(command: Sequence[str], stdin: str | None, cwd: str, project: str)
         return cwd
     if program == "mktemp":
         return FRESH_FOLDER
-    if program in ("which", "command", "realpath", "readlink") and len(operands) == 1:
-        return operands[0] if program != "command" or "-v" in args else gap("(command")
+    if len(operands) == 1 and (program == "which" or (program == "command" and "-v" in args)):
+        return posixpath.join("/usr/bin", operands[0])
+    if len(operands) == 1 and program in ("realpath", "readlink"):
+        return operands[0]
     if program == "git" and "--show-toplevel" in args:
         return project
     if program in FINDERS:

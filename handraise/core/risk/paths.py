@@ -154,6 +154,8 @@ class Places:
         lower = full.lower()
         if touched := self.touching(path):
             return touched
+        if lower.endswith("/*.toml"):
+            return own.FILES
         if posixpath.basename(lower) in own.HOST_FOLDERS:
             return own.HOOKS
         if any(_holds(lower, run) for run in own.CODE_PATHS):

@@ -20,6 +20,7 @@ _RULE_MODULES = ("system", "wrappers", "scripts", "files", "git", "packages", "n
 """The commonest first: each is imported only if those before it do not know the program."""
 _HOLD_COMMANDS = words("PAGER GIT_PAGER EDITOR VISUAL GIT_EDITOR GIT_SEQUENCE_EDITOR GIT_SSH_COMMAND PROMPT_COMMAND")
 _LOAD_CODE = words("LD_PRELOAD DYLD_INSERT_LIBRARIES BASH_ENV GIT_EXTERNAL_DIFF")
+_SELDOM_ARGUMENTS = words("git rm sudo sh bash kubectl terraform handraise")
 _SEARCHES = words("grep egrep rg ag sed awk git")
 _SHOW_VALUES = words("echo printf write-host write-output curl wget http https xh nc dig ping")
 
@@ -110,7 +111,7 @@ def _cmdlet_risk(run: Run) -> Risk | None:
 def _hidden_risk(run: Run) -> Risk | None:
     """A program that we do not know may be a wrapper: `retry 3 git push`, `doppler run -- rm -rf /`."""
     for number, word in enumerate(run.words[1:8], 1):
-        starts = run.words[number - 1] == "--" or word in ("git", "rm", "sudo", "kubectl", "terraform", "handraise")
+        starts = run.words[number - 1] == "--" or word in _SELDOM_ARGUMENTS
         if starts and number < len(run.words) - 1 and (_rule(program_name(word)) or scripts.interpreter(word)):
             return run.inner(run.words[number:])
     return None

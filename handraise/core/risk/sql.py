@@ -9,7 +9,7 @@ _WRITING = words("insert update delete merge upsert into alter create grant revo
 _ACTING = words("pg_terminate_backend pg_cancel_backend setval dblink_exec lo_export lo_unlink xp_cmdshell writefile")
 # Dialects differ on what is a string or a comment, so text is read as Postgres does and as MySQL does.
 _DIALECTS = (
-    r"""'[^']*+'|"[^"]*+"|\$(\w{0,64})\$.*?(?:\$\1\$|\Z)|--[^\n]*+|/\*.*?(?:\*/|\Z)""",
+    r"""'[^']*+'|"[^"]*+"|`\w++`|\$(\w{0,64})\$.*?(?:\$\1\$|\Z)|--[^\n]*+|/\*.*?(?:\*/|\Z)""",
     r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|`[^`]*+`|(?:--(?=\s)|#)[^\n]*+|/\*(?!M?!).*?(?:\*/|\Z)""",
 )
 CHANGES_DATA = high("change", "Changes a database")

@@ -8,18 +8,16 @@ from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from handraise.core.risk.expansion import GAP, SOMETHING, expand_braces, gap, output_of, unescape
+from handraise.core.risk.expansion import GAP, SOMETHING, gap, output_of
 from handraise.core.risk.grammar import closing, parse, text_of
 from handraise.core.risk.options import Options
 from handraise.core.risk.paths import Places
+from handraise.core.risk.reader import SPLIT, WordReader
 from handraise.core.risk.tiers import Budget, Unreadable, words
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_SPLIT = "\1"
-"""Where the value of an unquoted variable falls apart into words."""
-_MAX_VARIABLES = 64
 _MAX_FOLDERS = 4
 _MAX_ROUNDS = 12
 _REDIRECTS = words("file_redirect heredoc_redirect herestring_redirect")
@@ -45,16 +43,15 @@ class Command:
     """The next command in its pipeline, passing over a bare `sort`."""
 
 
-class Script:
+class Script(WordReader):
     """Walks a line in the order that it runs, following `cd` and the variables that it sets."""
 
     def __init__(self, line: str, places: Places, budget: Budget, variables: Mapping[str, str] | None = None) -> None:
         self.commands: list[Command] = []
         self.plain = True
         """Free of substitutions, assignments and functions, so that each command means what it says."""
-        self._places, self._budget = places, budget
-        self._folders: tuple[str, ...] = (places.cwd,)
-        self._variables = {**places.variables(), **(variables or {})}
+        self._places = places
+        super().__init__({**places.variables(), **(variables or {})}, places.cwd, budget)
         self._read(line)
 
     def _read(self, line: str) -> str:
@@ -85,6 +82,8 @@ class Script:
 
     def _compound(self, node: Node, stdin: str | None) -> str:
         kind, parts = node.type, node.named_children
+        if kind.endswith(("for_statement", "while_statement")):  # A later round sees what an earlier one set.
+            self._forget(re.findall(r"\b(\w++)\+?=", text_of(node)))
         if kind in _WORDS:
             self.commands.append(Command(["test", self._word(node)], self._folders))
         elif kind == "variable_assignment":
@@ -94,8 +93,7 @@ class Script:
         elif kind in ("declaration_command", "unset_command"):
             rest = [part for part in parts if part.type != "variable_assignment"]
             names = [self._word(part) for part in rest]
-            for name in names if kind == "unset_command" else ():
-                self._set(name, gap(name))
+            self._forget(names if kind == "unset_command" else ())
             if len(rest) == len(parts):
                 self.commands.append(Command([text_of(node.children[0]), *names], self._folders))
             return self._all([part for part in parts if part.type == "variable_assignment"], stdin)
@@ -109,6 +107,8 @@ class Script:
         elif kind == "subshell" or kind in _MAY_NOT_RUN:
             start = len(self.commands)
             with self._branch(lasting=kind != "subshell"):
+                if kind == "function_definition":  # It runs later, when variables may hold something else.
+                    self._forget(self._assigned)
                 output = self._all(parts, stdin)
             if kind == "function_definition":
                 self.plain = False
@@ -224,6 +224,8 @@ class Script:
             else:
                 self._variables["OLDPWD"] = "\n".join(self._folders)
                 self._folders = tuple(self._places.at(folder).resolve(target) for folder in self._folders)
+        elif program == "eval":
+            self._forget(self._assigned)
         elif program in ("read", "mapfile", "readarray") or (program == "printf" and "-v" in args):
             listed = program == "read" and f"/{SOMETHING}" in (command.stdin or "") and "\n" not in str(command.stdin)
             for name in args:
@@ -233,54 +235,9 @@ class Script:
         self.plain = False
         target, *values = node.named_children
         name = self._expand_text(text_of(target)).partition("[")[0]
-        value = "".join(self._word(part).replace(_SPLIT, " ") for part in values)
+        value = "".join(self._word(part).replace(SPLIT, " ") for part in values)
         whole = target.type == "variable_name" and all(child.type not in ("+=", "array") for child in node.children)
         return name, value if whole else gap(name) + value
-
-    def _set(self, name: str, value: str) -> None:
-        if name in self._variables or len(self._variables) < _MAX_VARIABLES:
-            self._variables[name] = value
-
-    def _words(self, nodes: Sequence[Node]) -> list[str]:
-        found: list[str] = []
-        for node in nodes:
-            node = node.named_children[0] if node.type == "command_name" else node
-            text = self._word(node)
-            braces = node.type == "concatenation" and any(text_of(child) == "{" for child in node.children)
-            for word in expand_braces(text) if braces and "," in text else [text]:
-                self._budget.spend(len(word) + 10)
-                found += filter(None, word.split(_SPLIT)) if _SPLIT in word else [word]
-        return found
-
-    def _word(self, node: Node, *, quoted: bool = False) -> str:
-        with self._budget.level():
-            kind, text = node.type, text_of(node)
-            if kind == "raw_string":
-                return text[1:-1]
-            if kind == "ansi_c_string":
-                return unescape(text[2:-1])
-            if kind in ("string", "translated_string"):
-                return self._string(node)
-            if kind in ("concatenation", "array"):
-                return (" " if kind == "array" else "").join(self._word(part) for part in node.named_children)
-            if kind in ("command_substitution", "process_substitution"):
-                value = self._substitute(node)
-            elif kind in ("simple_expansion", "expansion", "arithmetic_expansion"):
-                value = self._expand_text(text)
-            else:
-                return self._expand_text(text, escapes=".")
-            return value if quoted or kind == "process_substitution" else re.sub(r"\s+", _SPLIT, value)
-
-    def _string(self, node: Node) -> str:
-        raw, pieces = node.text or b"", []
-        done = raw.index(b'"') + 1
-        for part in node.named_children:
-            if part.type == "command_substitution":
-                # The grammar counts the blanks before a substitution as part of it.
-                start = part.end_byte - node.start_byte - len((part.text or b"").lstrip())
-                pieces += [self._expand_text(raw[done:start].decode()), self._word(part, quoted=True)]
-                done = part.end_byte - node.start_byte
-        return "".join([*pieces, self._expand_text(raw[done:-1].decode())])
 
     def _substitute(self, node: Node) -> str:
         self.plain = False
@@ -293,28 +250,6 @@ class Script:
                 return gap("(cat")
             return self._all(node.named_children, None).rstrip("\n")
 
-    def _expand_text(self, text: str, escapes: str = r'[$`"\\]') -> str:
-        """Expands what the grammar leaves as text: it misses substitutions in heredocs and in `${x:-...}`."""
-        if not re.search(r"[$`\\]", text):
-            return text
-        pieces, done = [], 0
-        special = re.compile(rf"(?s)\\({escapes})|`((?:[^`\\]|\\.)*+)`|\$([A-Za-z_]\w*|[\d@*#?$!])|\$([({{])")
-        with self._budget.level():
-            while found := special.search(text, done):
-                pieces.append(text[done : found.start()])
-                done = found.end()
-                escaped, backticks, name, bracket = found.groups()
-                if bracket:
-                    end = closing(text, done - 1)
-                    inner, done = text[done:end], end + 1
-                    pieces.append(self._parameter(inner) if bracket == "{" else self._inner_line(inner))
-                elif backticks is not None:
-                    pieces.append(self._inner_line(re.sub(r"\\([`$\\])", r"\1", backticks)))
-                else:
-                    pieces.append(escaped or self._parameter(name))
-                self._budget.spend(len(pieces[-1]))
-        return "".join([*pieces, text[done:]])
-
     def _inner_line(self, line: str) -> str:
         self.plain = False
         if line.startswith("(") and closing(line, 0) == len(line) - 1:
@@ -322,16 +257,3 @@ class Script:
             return "0"  # Arithmetic.
         with self._branch(lasting=False):
             return self._read(line).rstrip("\n")
-
-    def _parameter(self, inner: str) -> str:
-        name, rest = re.split(r"(?<=.)\b", inner + " ", maxsplit=1) if re.match(r"\w", inner) else (inner, " ")
-        value = self._folders[0] if name == "PWD" else self._variables.get(name, gap(name.replace(GAP, "")))
-        if name in ("$", "?", "#", "!", "RANDOM"):
-            return "0"
-        if rest == " " and "(" not in name and "`" not in name:
-            return value
-        changed = self._expand_text(inner.removeprefix(name) if rest != " " else inner)
-        if rest.startswith((":?", "%")) or (rest.startswith(":-") and GAP not in value):
-            return value
-        # `${KEY:+set}` and `${#KEY}` show nothing of the value.
-        return (SOMETHING if rest.startswith((":+", "+")) or name[:1] == "#" else gap(name.replace(GAP, ""))) + changed

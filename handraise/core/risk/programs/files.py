@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from itertools import takewhile
 
+from handraise.core.risk import own
 from handraise.core.risk.expansion import FINDERS, found_by
 from handraise.core.risk.options import Options
 from handraise.core.risk.run import Rule, Run, for_each
@@ -42,7 +43,9 @@ def _search(run: Run) -> Risk:
 
 
 def _query(run: Run) -> Risk:
-    options = Options(run.args, "-f --from-file")
+    # `--arg NAME VALUE` takes two words.
+    named = {n + step for n, arg in enumerate(run.args) if arg in ("--arg", "--argjson") for step in (1, 2)}
+    options = Options([arg for n, arg in enumerate(run.args) if n not in named], "-f --from-file")
     paths = options.operands[0 if options.has("-f", "--from-file") else 1 :]
     edits = run.program != "jq" and options.has("-i", "--inplace", "--in-place")
     return _writing(run, paths[-1:]) if edits else _reading(run, paths)
@@ -107,6 +110,8 @@ def _copy(run: Run) -> Risk:
     sources = list(options.operands)
     targets = options.values("-t", "--target-directory") or [sources.pop() if len(sources) > 1 else "."]
     risks = [copying(run, sources, targets[-1])]
+    if any(source.endswith("bin/handraise") for source in sources):
+        risks.append(own.CLI)
     if run.program == "mv":
         risks.append(_writing(run, sources))
         if targets[-1] == "/dev/null":

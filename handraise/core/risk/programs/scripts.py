@@ -127,6 +127,8 @@ def _make(run: Run) -> Risk:
     options = Options(run.args, "-C -f -I -o -W --directory --file -pl -P -p -x")
     if run.program == "make" and options.has("-n", "--dry-run", "--just-print"):
         return READS
+    if {"-", "/dev/stdin"} & set(options.values("-f", "--file")):
+        return RUNS_UNKNOWN
     # To Gradle, `assembleRelease` names a kind of build.
     targets = [target for target in options.operands if not re.search(r"[=/]|^:?(\w+:)?(assemble|bundle)", target)]
     return worst([RUNS, *(task_risk(run, [target]) for target in targets), argument_risk(run, run.args)])

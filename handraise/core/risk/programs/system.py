@@ -90,7 +90,7 @@ RULES: dict[str, Rule] = {
     **for_each(" ".join(TEXT_ONLY), READS),
     **for_each(
         """pwd date cal whoami id groups hostname uname uptime which whereis type man help sleep wait seq expr bc tr
-        yes ps top free nproc lscpu lsblk basename dirname read exit return break continue shift clear jobs
+        yes top free nproc lscpu lsblk basename dirname read exit return break continue shift clear jobs
         locale tput ping dig nslookup host netstat ss journalctl dmesg shopt ulimit umask hash""",
         READS,
     ),
@@ -112,6 +112,7 @@ RULES: dict[str, Rule] = {
     **for_each("claude codex gemini", _host),
     "sysctl": lambda run: _CHANGES if any("=" in arg or arg == "-p" for arg in run.args) else READS,
     "history": lambda run: high("delete", "Erases the shell's history") if {"-c", "-d"} & set(run.args) else READS,
+    "ps": lambda run: READS_SECRETS if re.fullmatch("[auxw]*e[auxw]*", "".join(run.args[:1])) else READS,
     "kill": _kill,
     "gpg": _gpg,
     "handraise": lambda run: own.cli_risk(run.args) or worst(run.places.touching(a.split("=")[-1]) for a in run.args),

@@ -171,10 +171,12 @@ RULES: dict[str, Rule] = {
     **for_each("xargs parallel", _xargs),
     **for_each("source .", _source),
     **for_each("eval watch", _eval),
+    **for_each("hyperfine concurrently", lambda run: worst([RUNS, *map(run.line, Options(run.args).operands)])),
     **for_each("trap alias", _later),
     **for_each("tmux screen", _terminal),
     **for_each("pwsh powershell cmd", _windows_shell),
     **for_each("iex invoke-expression", lambda run: run.line(" ".join(run.args) or run.stdin or SOMETHING)),
     **for_each("remove-item ri del erase rd", _remove_item),
+    "nix-shell": lambda run: worst([RUNS, *map(run.line, Options(run.args, "--run").values("--run"))]),
     "command": _command,
 }
