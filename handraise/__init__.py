@@ -1,0 +1,40 @@
+"""handraise stands between an AI agent and the world. AGENTS.md, in this folder, is the short guide."""
+
+import importlib
+
+# Each name is imported when first used, so `import handraise` loads neither Temporal nor any SDK.
+_HOMES = {
+    "handraise.service.embedding": ("embed", "create_app"),
+    "handraise.client": ("Client", "connect"),
+    "handraise.client.blocking": ("blocking",),
+    "handraise.config": ("Config",),
+    "handraise.core.agent": ("Agent", "Judge"),
+    "handraise.core.gate": ("Gate",),
+    "handraise.core.prompt": ("Prompt", "Context"),
+    "handraise.core.verdict": ("Check", "Verdict"),
+    "handraise.core.request": ("Answer", "Request"),
+    "handraise.core.review": ("Review",),
+    "handraise.core.event": ("Event",),
+    "handraise.core.identity": ("Identity",),
+    "handraise.core.errors": (
+        "HandraiseError",
+        "ConfigError",
+        "Conflict",
+        "Forbidden",
+        "Invalid",
+        "ModelFailure",
+        "NotFound",
+        "RateLimited",
+        "TooLarge",
+        "Unauthenticated",
+        "Unavailable",
+    ),
+}
+__all__ = [name for names in _HOMES.values() for name in names]
+
+
+def __getattr__(name: str) -> object:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(importlib.import_module(module), name)
+    raise AttributeError(f"module 'handraise' has no attribute {name!r}")

@@ -98,13 +98,15 @@ JsonObject = Annotated[dict[str, Any], BeforeValidator(_plain_json)]
 Share = Annotated[float, Field(ge=0, le=1, strict=True)]
 Duration = Annotated[str, BeforeValidator(_duration)]
 Name = Annotated[
-    str, _matches(r"[A-Za-z0-9][\w.@+-]{0,99}", "1 to 100 letters, digits or . _ @ + -, starting with a letter or digit")
+    str,
+    _matches(r"[A-Za-z0-9][\w.@+-]{0,99}", "1 to 100 letters, digits or . _ @ + -, starting with a letter or digit"),
 ]
 # Our own workflow ids start with "handraise/", which this rules out.
 RequestId = Annotated[
     str,
     _matches(
-        r"(?a)[A-Za-z0-9][\w.:@+=-]{0,199}", "1 to 200 letters, digits or . _ : @ + = -, starting with a letter or digit"
+        r"(?a)[A-Za-z0-9][\w.:@+=-]{0,199}",
+        "1 to 200 letters, digits or . _ : @ + = -, starting with a letter or digit",
     ),
 ]
 

@@ -1,0 +1,100 @@
+"""What every activity that calls a model shares: heartbeats, one payment per step, and failures Temporal can retry."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import Self
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
+
+from handraise.backend import Backend
+from handraise.core.errors import Conflict, ModelFailure
+from handraise.core.fields import Record
+from handraise.core.model_choice import ModelChoice, seconds
+from handraise.core.policy import Policy
+from handraise.core.step import Step
+from handraise.core.text import excerpt
+from handraise.store import requests, steps
+from handraise.store.requests import RequestRow
+from handraise.store.transaction import now
+
+OUTAGE = "Outage"
+"""The type of a failure that may pass."""
+_LONGEST_PAUSE = 300
+
+
+class Calling(Record):
+    """How a workflow calls one model."""
+
+    seconds: float
+    attempts: int
+    task_queue: str | None = None
+
+    @classmethod
+    def of(cls, backend: Backend, choice: ModelChoice | None) -> Self:
+        choice = choice or ModelChoice()
+        return cls(seconds=seconds(choice.model_timeout), attempts=choice.attempts)
+
+
+@asynccontextmanager
+async def heartbeating() -> AsyncIterator[None]:
+    """Lets Temporal notice a dead worker in seconds, however long the call may take."""
+
+    async def beat() -> None:
+        while True:
+            await asyncio.sleep(1)
+            activity.heartbeat()
+
+    beating = asyncio.create_task(beat())
+    try:
+        yield
+    finally:
+        beating.cancel()
+
+
+def for_temporal(failure: ModelFailure) -> ApplicationError:
+    pause = failure.retry_after
+    retry = failure.retryable and (pause or 0) <= _LONGEST_PAUSE
+    return ApplicationError(
+        excerpt(failure.message, 1000),
+        type=OUTAGE if failure.retryable else "ModelFailure",
+        non_retryable=not retry,
+        next_retry_delay=timedelta(seconds=pause) if retry and pause else None,
+    )
+
+
+async def once(
+    backend: Backend, id: str, kind: str, number: int, make: Callable[[RequestRow, Policy], Awaitable[Step]]
+) -> Step:
+    """The recorded step, or else the one that `make` gives, now recorded. A failure is recorded too."""
+    async with heartbeating():
+        async with backend.store.read() as db:
+            if recorded := await steps.find(db, id, kind, number):
+                return recorded
+            request = await requests.get(db, id)
+            policy = await backend.policy(db, request.agent, request.policy_version)
+        if request.status == "done":
+            raise Conflict("The request was cancelled.")
+        started = time.monotonic()
+        try:
+            step = await make(request, policy)
+        except ModelFailure as failure:
+            failed = Step.model_validate(
+                {
+                    **failure.details,  # The model and tokens of a reply that was paid for.
+                    "kind": "failure",
+                    "number": number,
+                    "at": now(),
+                    "seconds": round(time.monotonic() - started, 3),
+                    "error": excerpt(failure.message, 1000),
+                    "detail": {"of": kind, "attempt": activity.info().attempt},
+                }
+            )
+            async with backend.store.write() as tx:
+                await steps.record(tx, id, failed)
+            raise for_temporal(failure) from None
+        async with backend.store.write() as tx:
+            return await steps.record(tx, id, step.model_copy(update={"number": number}))

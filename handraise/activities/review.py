@@ -1,0 +1,65 @@
+"""The bookkeeping that every kind of request shares."""
+
+from typing import Any
+
+from temporalio import activity
+
+from handraise.backend import Backend
+from handraise.core.fields import Record
+from handraise.core.review import Hold
+from handraise.desk import mending
+from handraise.desk import reviews as desk
+from handraise.store import requests, reviews
+from handraise.store.transaction import now
+
+
+class Holding(Record):
+    id: str
+    hold: Hold
+
+
+class Standing(Record):
+    """Where a review stands."""
+
+    open: bool
+    retried: bool = False
+    seconds: float | None = None
+    """Until its next alarm, if it has one."""
+    alarm: str = ""
+
+
+class ReviewActivities:
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    @activity.defn
+    async def open_review(self, holding: Holding) -> None:
+        async with self._backend.store.write() as tx:
+            request = await requests.lock(tx, holding.id)
+            await desk.open_review(tx, request, holding.hold, desk.settings_of(self._backend, request.agent))
+
+    @activity.defn
+    async def read_review(self, id: str) -> Standing:
+        """The store's clock says what is due, so a decision made before the deadline always counts."""
+        async with self._backend.store.write() as tx:
+            request = await requests.change(tx, await requests.lock(tx, id), wake=False)
+            if review := await reviews.find(tx, id):
+                request, review = await desk.ring_alarms(tx, request, review)
+        if review is None or review.state != "open":
+            return Standing(open=False, retried=request.status == "running")
+        alarms = {"Deadline": review.deadline, "Escalation": review.escalate_at, "Reminder": review.remind_at}
+        at, alarm = min(((at, name) for name, at in alarms.items() if at), default=(None, ""))
+        return Standing(open=True, seconds=max((at - now()).total_seconds(), 0.001) if at else None, alarm=alarm)
+
+    @activity.defn
+    async def record(self, id: str) -> dict[str, Any]:
+        """The last step of a request that is done: returns it as its caller sees it."""
+        async with self._backend.store.write() as tx:
+            request = await requests.change(tx, await requests.lock(tx, id), live=False, wake=False)
+        return request.shown().model_dump(mode="json")
+
+    @activity.defn
+    async def record_cancellation(self, id: str) -> None:
+        async with self._backend.store.write() as tx:
+            if await requests.find(tx, id):
+                await mending.abandon(tx, await requests.lock(tx, id), "Its workflow was cancelled in Temporal.")

@@ -1,0 +1,1 @@
+"""Drafting and judging under a policy. Live requests and regression checks run this same code."""

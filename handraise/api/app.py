@@ -1,0 +1,42 @@
+"""Putting the API together."""
+
+from collections.abc import Awaitable, Callable
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+
+from handraise.api.errors import ErrorBody, handle_errors
+from handraise.api.limits import Limits
+from handraise.api.routes import (
+    actions,
+    agents,
+    events,
+    health,
+    insights,
+    learning,
+    operations,
+    people,
+    requests,
+    reviews,
+    tasks,
+    tokens,
+)
+from handraise.backend import Backend
+
+_ERRORS: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": ErrorBody, "description": "Refused, with the cause. Nothing was changed."},
+    503: {"model": ErrorBody, "description": "The database or Temporal is away. Try again."},
+}
+
+
+def build_app(backend: Callable[[], Awaitable[Backend]], **options: Any) -> FastAPI:
+    # The interactive docs pages load scripts from other hosts, so only the schema is served.
+    app = FastAPI(title="handraise", version=version("handraise"), docs_url=None, redoc_url=None, **options)
+    app.state.backend = backend
+    app.add_middleware(Limits)
+    handle_errors(app)
+    app.include_router(health.router, responses={503: _ERRORS[503]})
+    for routes in (requests, reviews, events, agents, actions, tasks, learning, insights, people, tokens, operations):
+        app.include_router(routes.router, prefix="/v1", responses=_ERRORS)
+    return app

@@ -1,0 +1,5 @@
+"""Routes for actions."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["actions"])

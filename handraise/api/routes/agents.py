@@ -1,0 +1,36 @@
+"""Who is calling, and which agents there are."""
+
+from fastapi import APIRouter
+
+from handraise.api.auth import Anyone
+from handraise.api.needs import TheBackend
+from handraise.core.identity import Identity
+from handraise.core.page import Page
+from handraise.core.request import Kind
+from handraise.core.summary import AgentSummary
+
+router = APIRouter(tags=["agents"])
+
+
+@router.get("/me")
+async def me(who: Anyone) -> Identity:
+    """The identity behind these credentials."""
+    return who
+
+
+@router.get("/agents")
+async def list_agents(who: Anyone, backend: TheBackend) -> Page[AgentSummary]:
+    found = []
+    async with backend.store.read() as db:
+        for name, agent in backend.config.agents.items():
+            policy = await backend.policy(db, name)
+            able: dict[Kind, object] = {
+                "answer": agent.drafter,
+                "check": agent.judges and not agent.judges_locally,
+                "action": True,
+            }
+            takes = [kind for kind, can in able.items() if can]
+            found.append(
+                AgentSummary(name=name, takes=takes, options=policy.spec.options, policy_version=policy.version)
+            )
+    return Page(items=found)

@@ -1,0 +1,5 @@
+"""Routes for insights."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["insights"])

@@ -1,0 +1,5 @@
+"""Routes for learning."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["learning"])

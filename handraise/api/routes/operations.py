@@ -1,0 +1,5 @@
+"""Routes for operations."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["operations"])

@@ -1,0 +1,5 @@
+"""Routes for people."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["people"])

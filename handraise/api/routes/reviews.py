@@ -1,0 +1,64 @@
+"""The queue, and deciding what is in it."""
+
+from fastapi import APIRouter
+
+from handraise.api.auth import Reviewer
+from handraise.api.needs import Limit, TheBackend
+from handraise.backend import Backend
+from handraise.core.kinds import AnyReview
+from handraise.core.page import Page
+from handraise.core.request import Kind
+from handraise.core.review import Cause, Decision, ReviewState
+from handraise.desk import decisions
+from handraise.desk import reviews as desk
+from handraise.store import reviews
+from handraise.store.transaction import Reader
+
+router = APIRouter(tags=["reviews"])
+
+
+async def completed(backend: Backend, db: Reader, review: AnyReview) -> AnyReview:
+    """With what its row does not hold: the link to Temporal, and its policy's options."""
+    more: dict[str, object] = {"temporal_url": backend.engine.link(review.id)}
+    if review.kind in ("answer", "check"):
+        more["options"] = (await backend.policy(db, review.agent, review.policy_version)).spec.options
+    return review.model_copy(update=more)
+
+
+@router.get("/reviews")
+async def list_reviews(
+    who: Reviewer,
+    backend: TheBackend,
+    state: ReviewState = "open",
+    agent: str | None = None,
+    kind: Kind | None = None,
+    cause: Cause | None = None,
+    cursor: str | None = None,
+    limit: Limit = 100,
+) -> Page[AnyReview]:
+    """Open reviews, most urgent first."""
+    async with backend.store.read() as db:
+        page = await reviews.queue(
+            db, who, state=state, agent=agent, kind=kind, cause=cause, cursor=cursor, limit=limit
+        )
+        return Page(items=[await completed(backend, db, review) for review in page.items], next=page.next)
+
+
+@router.get("/reviews/{id}")
+async def get_review(id: str, who: Reviewer, backend: TheBackend) -> AnyReview:
+    """One review, open or not."""
+    async with backend.store.read() as db:
+        return await completed(backend, db, await reviews.show(db, id, who))
+
+
+@router.post("/reviews/{id}/decision")
+async def decide(id: str, decision: Decision, who: Reviewer, backend: TheBackend) -> AnyReview:
+    """200 applied. 409 already decided or expired. 422 invalid, and the review stays open."""
+    await decisions.decide(backend, id, who, decision)
+    return await get_review(id, who, backend)
+
+
+@router.post("/reviews/{id}/retry", status_code=204)
+async def retry(id: str, who: Reviewer, backend: TheBackend) -> None:
+    """Run the steps that failed again. The request is then released, or held anew."""
+    await desk.retry(backend, id, who)

@@ -1,0 +1,5 @@
+"""Routes for tasks."""
+
+from fastapi import APIRouter
+
+router = APIRouter(tags=["tasks"])

@@ -1,0 +1,31 @@
+"""Making, listing and revoking tokens."""
+
+from fastapi import APIRouter
+
+from handraise.api.auth import Admin
+from handraise.api.needs import TheBackend
+from handraise.core.identity import IssuedToken, NewToken, Token
+from handraise.core.page import Page
+from handraise.store import tokens
+
+router = APIRouter(tags=["tokens"])
+
+
+@router.post("/tokens")
+async def create_token(new: NewToken, who: Admin, backend: TheBackend) -> IssuedToken:
+    """The token itself is in this response alone."""
+    async with backend.store.write() as tx:
+        return await tokens.issue(tx, new, actor=who.name)
+
+
+@router.get("/tokens")
+async def list_tokens(who: Admin, backend: TheBackend) -> Page[Token]:
+    async with backend.store.read() as db:
+        return Page(items=await tokens.every(db))
+
+
+@router.delete("/tokens/{which}")
+async def revoke_tokens(which: str, who: Admin, backend: TheBackend) -> Page[Token]:
+    """Revoke the token with this id, or all with this name."""
+    async with backend.store.write() as tx:
+        return Page(items=await tokens.revoke(tx, which, actor=who.name))

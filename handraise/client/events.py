@@ -1,0 +1,99 @@
+"""Following the event log."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Generator, Sequence
+from typing import Any, Literal
+
+import httpx2
+from pydantic import TypeAdapter
+
+from handraise.client.transport import Transport, error_of, log
+from handraise.core.errors import HandraiseError, RateLimited, Unavailable
+from handraise.core.event import Event
+from handraise.models.functions import call_function
+
+Position = int | Literal["now"]
+_event = TypeAdapter(Event)
+
+
+class Subscription:
+    """A callback that runs until `cancel()`, or until its client closes. Awaiting it waits until it is listening."""
+
+    def __init__(self, task: asyncio.Task[None], listening: asyncio.Future[None]) -> None:
+        self._task, self._listening = task, listening
+
+    def cancel(self) -> None:
+        self._task.get_loop().call_soon_threadsafe(self._task.cancel)
+
+    def __await__(self) -> Generator[Any, None, "Subscription"]:
+        yield from asyncio.shield(self._listening).__await__()
+        if self._task.done():
+            self._task.result()
+        return self
+
+
+class Events(Transport):
+    async def events(self, *types: str, after: Position = 0) -> AsyncIterator[Event]:
+        """Every event after the one with the id `after`, then new ones as they come. It resumes with no gap."""
+        async for event in self._stream(types, after):
+            if event is not None:
+                yield event
+
+    def log(self, *types: str, request: str | None = None, after: int = 0) -> AsyncIterator[Event]:
+        """The events so far."""
+        return self.pages("/events/log", _event, type=types, request=request, cursor=after)
+
+    def on(self, type: str, callback: Callable[[Event], object], *, after: Position = "now") -> Subscription:
+        """Call `callback`, plain or async, with each event of this type, one at a time and in order."""
+        listening: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+
+        def ready(*_: object) -> None:
+            self._subscribing.discard(listening)
+            if not listening.done():
+                listening.set_result(None)
+
+        async def deliver() -> None:
+            try:
+                async for event in self._stream([type], after):
+                    ready()
+                    if event is not None:
+                        await _deliver(callback, event)
+            except HandraiseError as error:
+                log.error("No more %s events will be delivered: %s", type, error.message)
+                raise
+
+        task = asyncio.create_task(deliver())
+        task.add_done_callback(ready)
+        self._subscribing.add(listening)
+        self._background.add(task)
+        return Subscription(task, listening)
+
+    async def _stream(self, types: Sequence[str], after: Position) -> AsyncIterator[Event | None]:
+        """None says that the stream is connected and its position known."""
+        position = str(after)
+        while True:
+            params = {"after": position, "type": list(types)}
+            try:
+                async with self._http.stream(
+                    "GET", "/events", params=params, headers=self._headers(True), timeout=45
+                ) as response:
+                    if not response.is_success:
+                        await response.aread()
+                        raise error_of(response)
+                    fields: dict[str, str] = {}
+                    async for line in response.aiter_lines():
+                        if line:
+                            name, _, fields[name] = line.partition(": ")
+                        elif "id" in fields:
+                            position, data, fields = fields["id"], fields.get("data"), {}
+                            yield Event.model_validate_json(data) if data else None
+            except (httpx2.TransportError, Unavailable, RateLimited) as error:
+                log.debug("The event stream broke (%r). Resuming after %s.", error, position)
+            await asyncio.sleep(0.5)
+
+
+async def _deliver(callback: Callable[[Event], object], event: Event) -> None:
+    try:
+        await call_function(callback, event)
+    except Exception:
+        log.exception("The callback for %s failed on event %s. Later events will still reach it.", event.type, event.id)

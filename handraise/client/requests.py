@@ -1,0 +1,159 @@
+"""Asking, checking, and following a request to its end."""
+
+import math
+import time
+import uuid
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, cast
+
+from handraise.client.transport import Transport, log, segment
+from handraise.core.errors import Conflict, Unavailable
+from handraise.core.kinds import AnyRequest, any_request
+from handraise.core.prompt import Context
+from handraise.core.request import Answer
+from handraise.models.functions import call_function
+
+Reviser = Callable[[str], str | Awaitable[str]]
+"""From the judge's feedback to a new draft."""
+
+# Shorter than the idle limit of most proxies.
+_LONG_POLL = 25.0
+
+
+class Requests(Transport):
+    async def submit(
+        self,
+        agent: str,
+        query: str,
+        *,
+        id: str | None = None,
+        context: Context | dict[str, Any] | None = None,
+        conversation: str | None = None,
+        metadata: dict[str, Any] | None = None,
+        draft: str | None = None,
+        confidence: float | None = None,
+    ) -> Answer:
+        """Send a question, or with `draft` a check, and return at once. `wait_for` gets the result."""
+        body = {"query": query, "id": id, "context": context, "conversation": conversation, "metadata": metadata}
+        return await self._question(agent, body | {"draft": draft, "confidence": confidence}, wait=0)
+
+    async def ask(
+        self,
+        agent: str,
+        query: str,
+        *,
+        id: str | None = None,
+        context: Context | dict[str, Any] | None = None,
+        conversation: str | None = None,
+        metadata: dict[str, Any] | None = None,
+        wait: float | None = None,
+    ) -> Answer:
+        """The agent's answer, once the judge or a person has passed it.
+
+        With `wait`, it returns after that many seconds at most, possibly with `status` not yet "done".
+        """
+        body = {"query": query, "id": id, "context": context, "conversation": conversation, "metadata": metadata}
+        return await self._question(agent, body, wait=wait)
+
+    async def check(
+        self,
+        agent: str,
+        query: str,
+        draft: str,
+        *,
+        confidence: float | None = None,
+        revise: Reviser | None = None,
+        id: str | None = None,
+        context: Context | dict[str, Any] | None = None,
+        conversation: str | None = None,
+        metadata: dict[str, Any] | None = None,
+        wait: float | None = None,
+    ) -> Answer:
+        """As `ask`, for text that your own agent wrote. `revise` redrafts, where the agent sets `share_feedback`."""
+        body = {"query": query, "id": id, "context": context, "conversation": conversation, "metadata": metadata}
+        # A draft of None would be left out of the body, and turn the check into a question.
+        own = {"draft": draft or "", "confidence": confidence, "revise": revise is not None}
+        return await self._question(agent, body | own, wait=wait, revise=revise)
+
+    async def _question(
+        self, agent: str, body: dict[str, Any], *, wait: float | None, revise: Reviser | None = None
+    ) -> Answer:
+        end = _end(wait)
+        path = f"/agents/{segment(agent)}/requests"
+        request = await self.start(path, body, params={"wait": _poll(end), "until": "held"})
+        return cast(Answer, await self._follow(request, end, revise))
+
+    async def start(self, path: str, body: dict[str, Any], *, params: dict[str, Any] | None = None) -> AnyRequest:
+        """Post a request of any kind. It gets its id here, so sending it again after a lost reply is safe."""
+        given = {"id": str(uuid.uuid4())} | {key: value for key, value in body.items() if value is not None}
+        found = await self.call("POST", path, given, params=params, patience=self.patience, timeout=_LONG_POLL + 30)
+        return any_request.validate_python(found)
+
+    async def get(self, id: str) -> AnyRequest:
+        """The request as it is now."""
+        return any_request.validate_python(await self.call("GET", f"/requests/{segment(id)}", person=True))
+
+    async def wait_for(self, id: str, *, wait: float | None = None) -> AnyRequest:
+        """The request when it is done, through any restart of the service, or as it is after `wait` seconds."""
+        end = _end(wait)
+        return await self._follow(await self.get(id), end)
+
+    async def cancel(self, id: str) -> AnyRequest:
+        """End a request and close its review. Raises `Conflict` if it has already ended otherwise."""
+        found = await self.call("POST", f"/requests/{segment(id)}/cancel", patience=self.patience)
+        return any_request.validate_python(found)
+
+    def review_url(self, id: str) -> str:
+        return f"{self.url}/#/queue/{segment(id)}"
+
+    async def _follow(self, request: AnyRequest, end: float, revise: Reviser | None = None) -> AnyRequest:
+        held = False
+        while request.status != "done":
+            if request.status == "waiting" and not held:
+                held = True
+                log.warning(
+                    "Request %s is held for a person. Review it at %s or with `handraise review`.",
+                    request.id,
+                    self.review_url(request.id),
+                )
+            if isinstance(request, Answer) and request.feedback is not None:
+                await self._redraft(request, revise)
+                request = request.model_copy(update={"feedback": None, "revision": None})
+            if time.monotonic() >= end:
+                break
+            with suppress(Unavailable):  # Only when `end` has come: the request is still safe with the service.
+                found = await self.call(
+                    "GET",
+                    f"/requests/{segment(request.id)}",
+                    params={"wait": _poll(end), "until": "done" if held else "held"},
+                    person=True,
+                    patience=max(end - time.monotonic(), 0),
+                    timeout=_LONG_POLL + 30,
+                )
+                request = any_request.validate_python(found)
+        return request
+
+    async def _redraft(self, request: Answer, revise: Reviser | None) -> None:
+        """A redraft that fails, or that nobody is there to make, sends the last draft to review."""
+        try:
+            if revise is not None:
+                draft = await call_function(revise, request.feedback)
+                await self._send_revision(request, draft)
+                return
+        except Exception:
+            log.exception("The redraft of request %s failed, so a person will see the last draft.", request.id)
+        await self._send_revision(request, None)
+
+    async def _send_revision(self, request: Answer, draft: str | None) -> None:
+        with suppress(Conflict):  # It came too late, or twice.
+            body = {"number": request.revision, "draft": draft}
+            await self.call("POST", f"/requests/{segment(request.id)}/revision", body, patience=self.patience)
+
+
+def _end(wait: float | None) -> float:
+    return time.monotonic() + (math.inf if wait is None else wait)
+
+
+def _poll(end: float) -> float:
+    return round(min(max(end - time.monotonic(), 0), _LONG_POLL), 3)

@@ -1,0 +1,43 @@
+"""Working the queue."""
+
+from collections.abc import AsyncIterator
+from typing import Any
+
+from handraise.client.transport import Transport, segment
+from handraise.core.kinds import AnyReview, any_review
+from handraise.core.request import Kind
+from handraise.core.review import Cause, Choice
+
+
+class Reviews(Transport):
+    async def reviews(
+        self, *, agent: str | None = None, kind: Kind | None = None, cause: Cause | None = None
+    ) -> list[AnyReview]:
+        """All open reviews, most urgent first."""
+        return [review async for review in self.queue(agent=agent, kind=kind, cause=cause)]
+
+    def queue(
+        self, *, agent: str | None = None, kind: Kind | None = None, cause: Cause | None = None
+    ) -> AsyncIterator[AnyReview]:
+        """As `reviews`, fetching a page at a time."""
+        return self.pages("/reviews", any_review, agent=agent, kind=kind, cause=cause)
+
+    async def review(self, id: str) -> AnyReview:
+        """One review, open or not."""
+        return any_review.validate_python(await self.call("GET", f"/reviews/{segment(id)}", person=True))
+
+    async def decide(
+        self, id: str, decision: Choice, reasoning: str = "", *, answer: str | None = None, **more: Any
+    ) -> AnyReview:
+        """Raises `Conflict` if the review is no longer open, and `Invalid` if the decision does not fit it.
+
+        `more` takes the other fields of `Decision`, such as `arguments`, `teach` and `version`.
+        """
+        body = {"decision": decision, "reasoning": reasoning, "answer": answer, **more}
+        return any_review.validate_python(
+            await self.call("POST", f"/reviews/{segment(id)}/decision", body, person=True)
+        )
+
+    async def retry(self, id: str) -> None:
+        """Run the failed model or judge of a held request again."""
+        await self.call("POST", f"/reviews/{segment(id)}/retry", person=True)

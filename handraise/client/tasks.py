@@ -1,0 +1,7 @@
+"""The client's calls for tasks."""
+
+from handraise.client.requests import Requests
+
+
+class Tasks(Requests):
+    pass

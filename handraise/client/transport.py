@@ -1,0 +1,136 @@
+"""HTTP calls with the right token, errors as our own classes, and patience while a server restarts."""
+
+import asyncio
+import json
+import logging
+import time
+from collections.abc import AsyncIterator
+from typing import Any, Self, TypeVar
+from urllib.parse import quote, urlsplit
+
+import httpx2
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
+
+from handraise.core import errors
+from handraise.core.errors import ConfigError, HandraiseError, Invalid, RateLimited, Unavailable
+from handraise.core.text import excerpt
+
+log = logging.getLogger("handraise")
+T = TypeVar("T")
+
+_BY_CODE = {error.code: error for error in errors.HandraiseError.__subclasses__()}
+
+
+def segment(text: str | int) -> str:
+    """Text as one segment of a URL's path."""
+    return quote(str(text), safe="", errors="backslashreplace").replace(".", "%2E")
+
+
+class Transport:
+    def __init__(self, url: str, token: str, *, person_token: str | None = None, patience: float = 60.0) -> None:
+        """With `person_token`, requests are submitted with `token`, and reviewed and decided as that person."""
+        if urlsplit(url).scheme not in ("http", "https"):
+            raise ConfigError(f"The service's URL must start with http:// or https://, not {excerpt(url)!r}.")
+        if not (token.isascii() and token.isprintable() and token.strip()):
+            raise ConfigError("That is not a token. `handraise token create` makes one.")
+        self.url = url.rstrip("/")
+        self.patience = patience
+        """For how many seconds a call that is safe to repeat waits for a service that is away."""
+        self._tokens = {False: token.strip(), True: person_token or token.strip()}
+        self._http = httpx2.AsyncClient(
+            base_url=f"{self.url}/v1",
+            limits=httpx2.Limits(max_connections=None),
+            trust_env=urlsplit(url).hostname not in ("127.0.0.1", "localhost", "::1"),
+        )
+        self._subscribing: set[asyncio.Future[None]] = set()
+        self._background: set[asyncio.Task[None]] = set()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        for task in self._background:
+            task.cancel()
+        await asyncio.gather(*self._background, return_exceptions=True)
+        await self._http.aclose()
+
+    def _headers(self, person: bool) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self._tokens[person]}", "Content-Type": "application/json"}
+
+    async def call(
+        self,
+        method: str,
+        path: str,
+        body: object = None,
+        *,
+        params: dict[str, Any] | None = None,
+        person: bool = False,
+        patience: float | None = None,
+        timeout: float = 30.0,
+    ) -> Any:
+        """One call under /v1. Only a GET is repeated, unless `patience` says that this call is safe to repeat."""
+        if self._subscribing:  # So that a subscription made before this call sees its events.
+            await asyncio.wait(self._subscribing, timeout=self.patience)
+        try:
+            content = None if body is None else json.dumps(body, default=to_jsonable_python)
+        except (TypeError, ValueError, RecursionError) as error:
+            raise Invalid(f"This cannot be sent as JSON: {error}") from None
+        if patience is None:
+            patience = self.patience if method == "GET" else 0
+        params = {key: value for key, value in (params or {}).items() if value is not None}
+        since, pause = None, 0.1
+        while True:
+            try:
+                return await self._once(method, path, content, params, person, timeout)
+            except (Unavailable, RateLimited) as error:
+                if since is None and patience and isinstance(error, Unavailable):
+                    log.warning("%s Waiting for it.", error.message)
+                since = since or time.monotonic()
+                left = since + patience - time.monotonic()
+                if left <= 0:
+                    raise
+                asked = error.details.get("retry_after")
+                await asyncio.sleep(min(asked if isinstance(asked, int | float) else pause, left))
+                pause = min(pause * 2, 1.0)
+
+    async def _once(
+        self, method: str, path: str, content: str | None, params: dict[str, Any], person: bool, timeout: float
+    ) -> Any:
+        try:
+            response = await self._http.request(
+                method, path, content=content, params=params, headers=self._headers(person), timeout=timeout
+            )
+        except httpx2.TransportError as error:
+            raise self._unreachable(error) from None
+        if not response.is_success:
+            raise error_of(response)
+        try:
+            return response.json() if response.content else None
+        except ValueError:
+            raise HandraiseError(f"{self.url} did not answer with JSON. Is that the address of handraise?") from None
+
+    def _unreachable(self, error: Exception) -> Unavailable:
+        return Unavailable(f"handraise does not answer at {self.url} ({str(error) or type(error).__name__}).")
+
+    async def pages(self, path: str, item: TypeAdapter[T], **params: Any) -> AsyncIterator[T]:
+        """Every item of a list, page after page."""
+        cursor = params.pop("cursor", None)
+        while True:
+            page = await self.call("GET", path, params=params | {"cursor": cursor}, person=True)
+            for found in page["items"]:
+                yield item.validate_python(found)
+            if (cursor := page["next"]) is None:
+                return
+
+
+def error_of(response: httpx2.Response) -> HandraiseError:
+    try:
+        problem = response.json()["error"]
+        return _BY_CODE.get(problem["code"], HandraiseError)(problem["message"], **problem["details"])
+    except (ValueError, KeyError, TypeError):  # A proxy's page, not our error.
+        kind = Unavailable if response.status_code in (502, 503, 504) else HandraiseError
+        return kind(f"{response.url.host} answered {response.status_code}: {excerpt(response.text)}")

@@ -1,0 +1,69 @@
+"""The whole configuration, from `handraise.toml` or from Python."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Self
+
+from pydantic import PrivateAttr, ValidationError, field_validator
+
+from handraise.core.agent import Agent
+from handraise.core.errors import ConfigError, NotFound
+from handraise.core.fields import Name, describe
+from handraise.core.model_choice import FiniteDuration, Url
+from handraise.core.rules import ToolRules
+from handraise.core.section import Section
+from handraise.core.text import excerpt
+
+CODING = "coding"
+"""The built-in agent that holds coding agents' risky calls and tasks. A config may describe it differently."""
+
+
+class Config(Section):
+    agents: dict[Name, Agent] = {CODING: Agent(tools=ToolRules.model_validate({"ask": ["*"]}))}
+    public_url: Url | None = None
+    """Where people reach the dashboard, for links. The default is where the service listens."""
+    mend_every: FiniteDuration = "30s"
+    """How often to look for what a crash or a terminated workflow left half done."""
+
+    _folder: Path | None = PrivateAttr(None)
+
+    @field_validator("agents")
+    @classmethod
+    def _with_built_in(cls, agents: dict[str, Agent]) -> dict[str, Agent]:
+        return agents if CODING in agents else agents | cls.model_fields["agents"].get_default()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        file = Path(path)
+        try:
+            config = cls.model_validate(tomllib.loads(file.read_text("utf-8-sig")))
+        except FileNotFoundError:
+            raise ConfigError(f"There is no {file}. Run `handraise init` to write one.") from None
+        except OSError as error:
+            raise ConfigError(f"{file} cannot be read: {error.strerror}.") from None
+        except UnicodeDecodeError:
+            raise ConfigError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+        except tomllib.TOMLDecodeError as error:
+            raise ConfigError(f"{file} is not valid TOML: {error}.") from None
+        except ValidationError as error:
+            raise ConfigError(f"{file}: {describe(error)}") from None
+        config._folder = file.resolve().parent
+        return config
+
+    @property
+    def folder(self) -> Path | None:
+        """Where the file lies, if it came from one."""
+        return self._folder
+
+    def agent(self, name: str) -> Agent:
+        if name not in self.agents:
+            raise NotFound(f"There is no agent {excerpt(name)!r}. The agents are: {', '.join(self.agents)}.")
+        return self.agents[name]
+
+
+ConfigSource = Config | str | os.PathLike[str]
+
+
+def as_config(source: ConfigSource) -> Config:
+    return source if isinstance(source, Config) else Config.load(source)

@@ -1,0 +1,148 @@
+"""An agent, as its developer describes it."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from handraise.core.fields import Duration, FilledText, Label, Name
+from handraise.core.gate import Gate
+from handraise.core.learning_settings import Case, Learning
+from handraise.core.model_choice import FiniteDuration, Function, ModelChoice, seconds
+from handraise.core.options import choice_of
+from handraise.core.prompt import Precedent
+from handraise.core.rules import ToolRules
+from handraise.core.section import Section
+from handraise.core.text import fold
+from handraise.core.verdict import Check
+
+
+class Judge(ModelChoice):
+    rubric: FilledText | None = None
+    checks: list[Check] = []
+    """With a rubric too, the rubric is one more check, of weight 1."""
+    scorer: Function | None = None
+    """In place of a model: `(query, draft[, context])` to a score or a whole verdict."""
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if self.scorer is not None and (self.model is not None or self.checklist):
+            raise ValueError("a scorer judges alone: remove `scorer`, or remove `model`, `rubric` and `checks`")
+        if len({fold(check.id) for check in self.checklist}) < len(self.checklist):
+            raise ValueError("two checks have the same id")
+        return self
+
+    @property
+    def checklist(self) -> list[Check]:
+        return [*self.checks, *([Check(id="rubric", description=self.rubric)] if self.rubric else [])]
+
+
+class ReviewSettings(Section):
+    timeout: Duration = "24h"
+    group: Name | None = None
+    """Only reviewers in this group, and admins, see this agent's requests."""
+    escalate_after: FiniteDuration | None = None
+    escalate_to: Name | None = None
+    """The group that joins in once a review has waited `escalate_after`."""
+    remind_before: Duration | None = None
+    """How long before the deadline to remind. The default is a tenth of `timeout`."""
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if (self.escalate_after is None) != (self.escalate_to is None):
+            raise ValueError("escalate_after and escalate_to go together: set both or neither")
+        for key in ("escalate_after", "remind_before"):
+            if (span := getattr(self, key)) not in (None, "never") and seconds(span) >= seconds(self.timeout):
+                raise ValueError(f"{key} ({span}) must be shorter than timeout ({self.timeout})")
+        return self
+
+
+class Agent(ModelChoice):
+    system_prompt: FilledText | None = None
+    options: list[Label] = []
+    refusal: FilledText = "Sorry, I can't answer that right now."
+    judge: Judge = Judge()
+    gate: Gate = Gate()
+    review: ReviewSettings = ReviewSettings()
+    learning: Learning = Learning()
+    examples: list[Precedent] = []
+    """Good answers to start from."""
+    cases: list[Case] = []
+    tools: ToolRules = ToolRules()
+    functions: list[Function] = []
+    """Tools that the agent's own model may call while it drafts. Each call is an action under `tools`."""
+    max_turns: Annotated[int, Field(ge=1, le=100, strict=True)] = 10
+    share_feedback: bool = False
+    """Let the caller of a check see the judge's feedback, to redraft with it."""
+    share_guidance: bool = False
+    """Let callers fetch the lessons and nearest examples, to draft for themselves."""
+
+    @property
+    def drafter(self) -> ModelChoice | None:
+        """None for an agent that only judges or only has tool rules."""
+        if self.system_prompt is None and self.model is None:
+            return None
+        return self.recorded(model="anthropic" if self.model is None else self.model)
+
+    @property
+    def judge_model(self) -> ModelChoice | None:
+        """None where a scorer judges, or nothing does."""
+        judge = self.judge
+        if judge.model is not None:
+            return judge.recorded()
+        if judge.scorer is not None or not (judge.checklist or self.model == "local"):
+            return None
+        mine = self.drafter or self.recorded(model="anthropic")
+        # A bare provider name means its judge tier.
+        model = mine.provider if mine.provider in ("anthropic", "google") else mine.model
+        return mine.recorded(
+            model=model,
+            **{k: getattr(judge, k) for k in ModelChoice.model_fields if k in judge.model_fields_set - {"model"}},
+        )
+
+    @property
+    def judges(self) -> bool:
+        return self.judge.scorer is not None or self.judge_model is not None
+
+    @property
+    def judges_locally(self) -> bool:
+        return self.judge_model is not None and self.judge_model.model == "local"
+
+    @model_validator(mode="after")
+    def _can_judge(self) -> Self:
+        if self.judge.model not in (None, "local") and not self.judge.checklist:
+            raise ValueError("the judge has a model but nothing to ask it: add judge.rubric or judge.checks")
+        if not self.judges and (self.drafter or self.tools.judge or not self.tools):
+            raise ValueError("it needs a way to judge: add judge.rubric, judge.checks or judge.scorer")
+        if self.drafter and self.drafter.provider not in ("local", "python") and self.system_prompt is None:
+            raise ValueError("it has a model but no system_prompt")
+        if "hard_fail" in self.gate.model_fields_set and self.gate.hard_fail > self.gate.certainty:
+            raise ValueError(f"gate.hard_fail ({self.gate.hard_fail}) is above gate.certainty ({self.gate.certainty})")
+        if self.functions and (self.drafter is None or not self.tools):
+            raise ValueError("`functions` need a system_prompt, and rules under `tools` that say which calls to hold")
+        return self
+
+    @model_validator(mode="after")
+    def _local_only_classifies(self) -> Self:
+        why = "`local` cannot tell a sentence from its negation"
+        if not self.options and self.model == "local":
+            raise ValueError("the `local` model only chooses between `options`: add them, or use another model")
+        if self.judges_locally and not self.options:
+            raise ValueError(f"{why}, so it never judges free text: add `options`, or use another judge")
+        if self.judges_locally and (self.drafter is None or self.share_feedback):
+            raise ValueError(f"{why}, so it never judges checks: use another judge")
+        if self.judges_locally and self.tools.judge:
+            raise ValueError(f"{why}, so it never judges actions: use another judge, or move tools.judge to tools.ask")
+        return self
+
+    @model_validator(mode="after")
+    def _within_options(self) -> Self:
+        if not self.options:
+            return self
+        if len({fold(option) for option in self.options}) < max(len(self.options), 2):
+            raise ValueError("`options` needs two or more, all different")
+        answers = [(f"examples.{n}.answer", e.answer) for n, e in enumerate(self.examples)]
+        answers += [(f"cases.{n}.expected", c.expected) for n, c in enumerate(self.cases) if c.expected]
+        for place, answer in answers:
+            if choice_of(answer, self.options) is None:
+                raise ValueError(f"{place} ({answer!r}) is none of the options")
+        return self

@@ -1,0 +1,38 @@
+"""A row of the append-only log, and how much of it a caller may see."""
+
+from datetime import datetime
+from typing import Any
+
+from handraise.core.fields import Record
+from handraise.core.request import Kind
+
+# A list of what is allowed, so that a new event or field is hidden from callers until it is named here.
+CALLER_DATA: dict[str, tuple[str, ...]] = {
+    "request.created": (),
+    "revision.requested": ("revision",),
+    "review.requested": ("deadline",),
+    "decision.recorded": ("decision",),
+    "request.done": ("outcome", "answer", "choice", "answered_by", "policy_version"),
+    "action.claimed": ("tool", "arguments"),
+    "action.finished": ("run",),
+    "task.delivery": ("delivery",),
+}
+
+
+class Event(Record):
+    id: int
+    """Events are numbered in the order in which they were committed."""
+    type: str
+    at: datetime
+    agent: str | None = None
+    request: str | None = None
+    kind: Kind | None = None
+    caller: str | None = None
+    conversation: str | None = None
+    metadata: dict[str, Any] = {}
+    actor: str | None = None
+    data: dict[str, Any] = {}
+
+    def for_caller(self) -> "Event":
+        data = {key: value for key, value in self.data.items() if key in CALLER_DATA[self.type]}
+        return self.model_copy(update={"data": data, "actor": None})

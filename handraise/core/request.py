@@ -1,0 +1,100 @@
+"""A request: what a caller sends, and what a caller may see."""
+
+import hashlib
+import json
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from handraise.core.fields import MAX_BODY, FilledText, Input, JsonObject, Label, Record, RequestId, Share
+from handraise.core.prompt import Context
+
+Kind = Literal["answer", "check", "action", "task"]
+Status = Literal["running", "waiting", "done"]
+Outcome = Literal["released", "approved", "overridden", "rejected", "expired", "cancelled"]
+AnsweredBy = Literal["agent", "human", "fallback"]
+
+
+class Submission(Input):
+    """What the bodies of all kinds of request share."""
+
+    id: RequestId | None = None
+    """The same id twice is one request."""
+    conversation: Label | None = None
+    metadata: JsonObject = {}
+    """Anything of yours. It comes back in events."""
+
+    def body(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_defaults=True, exclude={"id"})
+
+    def digest(self) -> str:
+        return hashlib.sha256(json.dumps(self.body(), sort_keys=True).encode()).hexdigest()
+
+    @model_validator(mode="after")
+    def _fits(self) -> Self:
+        if (size := len(self.model_dump_json(exclude_defaults=True).encode())) > MAX_BODY:
+            raise ValueError(f"the request is {size:,} bytes of JSON, and the limit is {MAX_BODY:,}")
+        return self
+
+
+class Question(Submission):
+    """The body of an answer or, with `draft`, of a check."""
+
+    query: FilledText
+    context: Context | None = None
+    draft: FilledText | None = None
+    confidence: Share | None = None
+    """The drafter's own confidence in `draft`. It can only lower the score."""
+    revise: bool = False
+    """The caller will redraft when the request shows `feedback`. The agent must set `share_feedback`."""
+
+    @model_validator(mode="after")
+    def _needs_draft(self) -> Self:
+        if self.draft is None and (self.confidence is not None or self.revise):
+            raise ValueError("`confidence` and `revise` belong to a check, so they need `draft`")
+        return self
+
+
+class Revision(Input):
+    """A caller's reply to `Request.feedback`."""
+
+    number: int
+    """`Request.revision`."""
+    draft: FilledText | None
+    """None gives up, which sends the last draft to review."""
+    confidence: Share | None = None
+
+
+class Result(Record):
+    """How a request ended."""
+
+    outcome: Outcome
+    answer: str | None = None
+    choice: str | None = None
+    answered_by: AnsweredBy | None = None
+
+
+class Request(Record):
+    """A request as its caller sees it. It never holds a draft that was not released."""
+
+    id: str
+    kind: Kind
+    agent: str
+    status: Status
+    conversation: str | None = None
+    metadata: dict[str, Any] = {}
+    created_at: datetime
+    finished_at: datetime | None = None
+    outcome: Outcome | None = None
+    answer: str | None = None
+    choice: str | None = None
+    answered_by: AnsweredBy | None = None
+    policy_version: int | None = None
+
+
+class Answer(Request):
+    kind: Literal["answer", "check"]
+    feedback: str | None = None
+    """Set while a check with `revise` waits for its caller's next draft."""
+    revision: int | None = None

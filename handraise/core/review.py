@@ -1,0 +1,81 @@
+"""A request's wait for a person, and what the person decides."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from handraise.core.fields import FilledText, Input, JsonObject, Record, Text
+from handraise.core.prompt import Context, Precedent
+from handraise.core.request import Kind, Outcome
+from handraise.core.verdict import Verdict
+
+Cause = Literal[
+    "low_score", "sensitive", "not_an_option", "unproven", "outage", "model_failed", "judge_failed", "rule", "task"
+]
+FAILURES: tuple[Cause, ...] = ("outage", "model_failed", "judge_failed")
+"""The causes that another try might remove."""
+
+ReviewState = Literal["open", "decided", "expired", "cancelled", "retried"]
+Choice = Literal["approve", "override", "reject"]
+OUTCOMES: dict[Choice, Outcome] = {"approve": "approved", "override": "overridden", "reject": "rejected"}
+
+
+class Decision(Input):
+    """What a person sends. Each kind of request says which fields it takes."""
+
+    decision: Choice
+    reasoning: Text = ""
+    version: int | None = None
+    """The `version` of the review that the person saw. If it has changed since, the decision is refused."""
+    answer: FilledText | None = None
+    teach: bool = True
+    """False keeps the decision out of the agent's examples."""
+    example: Precedent | None = None
+    """What to teach, in place of the request's own query and answer."""
+    arguments: JsonObject | None = None
+    """For `override` of an action: the whole edited object."""
+
+    def beyond(self, *fields: str) -> list[str]:
+        """The fields that were given though this kind of request has no use for them."""
+        given = self.model_dump(exclude_defaults=True)
+        return [key for key in given if key not in ("decision", "reasoning", "version", "teach", *fields)]
+
+
+class Hold(Record):
+    """Why a request needs a person, and what there is to look at."""
+
+    cause: Cause
+    reason: str
+    draft: str | None = None
+    verdict: Verdict | None = None
+
+
+class Review(Hold):
+    """A review as a reviewer sees it."""
+
+    id: str
+    kind: Kind
+    agent: str
+    caller: str
+    state: ReviewState
+    version: int
+    query: str
+    context: Context | None = None
+    conversation: str | None = None
+    metadata: dict[str, Any] = {}
+    options: list[str] = []
+    policy_version: int | None = None
+    trial: bool = False
+    opened_at: datetime
+    deadline: datetime | None = None
+    group: str | None = None
+    escalated_to: str | None = None
+    settled_at: datetime | None = None
+    decided_by: str | None = None
+    decision: Choice | None = None
+    reasoning: str | None = None
+    answer: str | None = None
+    temporal_url: str | None = None
+
+
+class AnswerReview(Review):
+    kind: Literal["answer", "check"]

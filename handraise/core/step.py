@@ -1,0 +1,23 @@
+"""One recorded step of a request."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from handraise.core.fields import Record
+from handraise.core.verdict import Verdict
+
+
+class Step(Record):
+    kind: Literal["draft", "verdict", "turn", "failure"]
+    number: int = 0
+    """Which draft it belongs to, from 0. For a `turn`, its place in the tool loop."""
+    at: datetime
+    seconds: float = 0.0
+    model: str | None = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    draft: str | None = None
+    confidence: float | None = None
+    verdict: Verdict | None = None
+    error: str | None = None
+    detail: dict[str, Any] = {}

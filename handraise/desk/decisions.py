@@ -1,0 +1,15 @@
+"""The one way to decide a review."""
+
+from handraise.backend import Backend
+from handraise.core.identity import Identity
+from handraise.core.review import Decision
+from handraise.desk import actions, answers, reviews, tasks
+
+_DECIDE = {"answer": answers.decide, "check": answers.decide, "action": actions.decide, "task": tasks.decide}
+
+
+async def decide(backend: Backend, id: str, who: Identity, decision: Decision) -> None:
+    """An invalid decision changes nothing, and leaves the review open."""
+    async with backend.store.write() as tx:
+        request, review = await reviews.take(tx, id, who, decision.version)
+        await _DECIDE[request.kind](backend, tx, request, review, who, decision)

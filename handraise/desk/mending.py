@@ -1,0 +1,61 @@
+"""Finishing what a crash between the store and Temporal, or a terminated workflow, left half done."""
+
+from datetime import timedelta
+
+from temporalio.client import WorkflowExecutionStatus
+
+from handraise.backend import Backend
+from handraise.core.errors import NotFound
+from handraise.desk import actions, reviews
+from handraise.store import requests
+from handraise.store.requests import RequestRow
+from handraise.store.transaction import Transaction, now
+
+
+async def mend_requests(backend: Backend, *, thorough: bool) -> None:
+    """A routine run leaves alone what the API may be starting this moment, and reads no list that it can avoid."""
+    engine = backend.engine
+    before = now() - timedelta(seconds=0 if thorough else 5)
+    async with backend.store.read() as db:
+        unwoken = await requests.live_ids(db, before=now(), wake=True)
+        suspects = {*unwoken, *await requests.live_ids(db, before=before, status="running")}
+        live = await requests.count_live(db)
+    for id in unwoken:
+        await engine.wake(id)
+    if live and (thorough or live != await engine.count_running()):
+        async with backend.store.read() as db:
+            expected = set(await requests.live_ids(db, before=before))
+        suspects |= expected - await engine.running_ids()
+    for id in suspects:
+        try:
+            await _mend(backend, id)
+        except NotFound:  # Erased meanwhile.
+            continue
+
+
+async def _mend(backend: Backend, id: str) -> None:
+    status = await backend.engine.status(id)
+    if status == WorkflowExecutionStatus.RUNNING:
+        return
+    async with backend.store.write() as tx:
+        request = await requests.lock(tx, id)
+        if not request.live:
+            return
+        if status in (
+            WorkflowExecutionStatus.TERMINATED,
+            WorkflowExecutionStatus.CANCELED,
+            WorkflowExecutionStatus.TIMED_OUT,
+            WorkflowExecutionStatus.FAILED,
+        ):
+            await abandon(tx, request, f"Its workflow ended in Temporal: {status.name.lower().replace('_', ' ')}.")
+        else:
+            tx.afterwards.append(lambda: backend.engine.start(request))
+
+
+async def abandon(tx: Transaction, request: RequestRow, reason: str) -> None:
+    """Leave nothing open for a locked request whose workflow is gone."""
+    if request.status != "done":
+        request = await reviews.close(tx, request, actor=None, reason=reason)
+    if request.kind == "action":
+        request = await actions.abandon(tx, request)
+    await requests.change(tx, request, live=False, wake=False)

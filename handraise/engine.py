@@ -1,0 +1,122 @@
+"""What the rest of the service asks of Temporal."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable
+from datetime import timedelta
+from typing import Any
+from urllib.parse import quote
+
+from temporalio.client import (
+    Client,
+    Schedule,
+    ScheduleActionStartWorkflow,
+    ScheduleAlreadyRunningError,
+    ScheduleIntervalSpec,
+    SchedulePolicy,
+    ScheduleSpec,
+    ScheduleUpdate,
+    WorkflowExecutionStatus,
+)
+from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.service import RPCError, RPCStatusCode
+
+from handraise.core.text import excerpt
+from handraise.settings import Settings
+from handraise.store.requests import RequestRow
+
+log = logging.getLogger(__name__)
+
+WORKFLOW_OF = {"answer": "answer", "check": "answer", "action": "action", "task": "task"}
+_PATIENCE = 3.0
+
+
+class Engine:
+    def __init__(self, client: Client, settings: Settings) -> None:
+        self.client = client
+        self.task_queue = settings.task_queue
+        self._ui = settings.temporal_ui_url
+
+    def own_id(self, name: str) -> str:
+        """An id for a workflow or schedule of our own. No request id can hold a slash."""
+        return f"{self.task_queue}/{name}"
+
+    def link(self, id: str) -> str | None:
+        if self._ui is None:
+            return None
+        return f"{self._ui.rstrip('/')}/namespaces/{self.client.namespace}/workflows/{quote(id, safe='')}"
+
+    async def start(self, request: RequestRow) -> None:
+        """Start the workflow of a stored request, unless it is running. If Temporal is down, mending does it later."""
+        await self.attempt(
+            self.client.start_workflow(
+                WORKFLOW_OF[request.kind],
+                {"agent": request.agent, **request.body},
+                id=request.id,
+                task_queue=self.task_queue,
+                id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+                request_eager_start=True,
+                # The UI renders Markdown. Inside a code span, the query stays text.
+                static_summary=f"{request.kind} for `{request.agent}`: `{excerpt(request.query, 120).replace('`', chr(39))}`",
+            ),
+            f"start request {request.id}",
+        )
+
+    async def wake(self, id: str) -> None:
+        """Tell a request's workflow to read the store. If Temporal is down, mending does it later."""
+        await self.attempt(self.client.get_workflow_handle(id).signal("decision"), f"wake request {id}")
+
+    async def attempt(self, call: Awaitable[Any], what: str) -> None:
+        """Make a call that mending will repeat if need be, and so must not hold up or fail the API."""
+        try:
+            await asyncio.wait_for(call, _PATIENCE)
+        except (RPCError, TimeoutError) as error:
+            if not _not_found(error):
+                log.warning("Temporal did not %s yet (%s). It will be tried again.", what, str(error) or "no answer")
+
+    async def status(self, id: str) -> WorkflowExecutionStatus | None:
+        """None if Temporal knows no such workflow. Another program's workflow under this id counts as failed."""
+        try:
+            found = await self.client.get_workflow_handle(id).describe()
+        except RPCError as error:
+            if _not_found(error):
+                return None
+            raise
+        return found.status if found.task_queue == self.task_queue else WorkflowExecutionStatus.FAILED
+
+    @property
+    def _running(self) -> str:
+        types = ", ".join(f"'{name}'" for name in sorted(set(WORKFLOW_OF.values())))
+        return f"TaskQueue = '{self.task_queue}' AND ExecutionStatus = 'Running' AND WorkflowType IN ({types})"
+
+    async def count_running(self) -> int:
+        return (await self.client.count_workflows(self._running)).count
+
+    async def running_ids(self) -> set[str]:
+        """From Temporal's search index, which may lag."""
+        return {found.id async for found in self.client.list_workflows(self._running)}
+
+    async def schedule(self, name: str, workflow: str, *args: Any, every: timedelta) -> None:
+        """Make the schedule `name`, or bring it in step."""
+        id = self.own_id(name)
+        schedule = Schedule(
+            action=ScheduleActionStartWorkflow(workflow, args=args, id=id, task_queue=self.task_queue),
+            spec=ScheduleSpec(intervals=[ScheduleIntervalSpec(every=every)]),
+            # After a long stop, one run makes up for all that were missed.
+            policy=SchedulePolicy(catchup_window=max(every, timedelta(seconds=10))),
+        )
+        try:
+            await self.client.create_schedule(id, schedule)
+        except ScheduleAlreadyRunningError:
+            await self.client.get_schedule_handle(id).update(lambda _: ScheduleUpdate(schedule))
+
+    async def unschedule(self, name: str) -> None:
+        try:
+            await self.client.get_schedule_handle(self.own_id(name)).delete()
+        except RPCError as error:
+            if not _not_found(error):
+                raise
+
+
+def _not_found(error: Exception) -> bool:
+    return isinstance(error, RPCError) and error.status == RPCStatusCode.NOT_FOUND

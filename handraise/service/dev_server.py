@@ -1,0 +1,101 @@
+"""Temporal's dev server, on loopback and kept in the data folder."""
+
+import asyncio
+import dataclasses
+import subprocess
+import sys
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import psutil
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
+from temporalio.client import Client
+from temporalio.service import RPCError
+
+from handraise.core.errors import Unavailable
+from handraise.service.binary import temporal_binary
+from handraise.service.ports import LOOPBACK, free_ports
+from handraise.settings import Settings
+
+# With these a request takes a third of the time. docs/performance.md has the measurements.
+TUNING = (
+    "--sqlite-pragma=journal_mode=WAL",
+    # Safe against any kill. After a power cut, mending restarts from the store what Temporal's last moments held.
+    "--sqlite-pragma=synchronous=NORMAL",
+    "--dynamic-config-value=history.transferProcessorMaxPollRPS=1000",
+    "--dynamic-config-value=system.enableActivityEagerExecution=true",
+    "--dynamic-config-value=matching.numTaskqueueReadPartitions=1",
+    "--dynamic-config-value=matching.numTaskqueueWritePartitions=1",
+)
+
+
+@asynccontextmanager
+async def dev_server(settings: Settings, *, usual_ports: bool = True) -> AsyncIterator[Settings]:
+    """Run it, and yield `settings` with its addresses. The data folder's lock must be held."""
+    folder = settings.folder
+    binary = await temporal_binary()
+    database = f"--db-filename={folder.path / 'temporal.db'}"
+    await asyncio.to_thread(_end_leftovers, database)
+    # Temporal's database remembers its address, and so do the links that people have been sent.
+    last = folder.read("temporal.ports") or ("7233 8233" if usual_ports else "0 0")
+    port, ui_port = free_ports(*map(int, last.split()))
+    folder.write("temporal.ports", f"{port} {ui_port}")
+    command = [str(binary), "server", "start-dev", f"--ip={LOOPBACK}", f"--port={port}", f"--ui-port={ui_port}"]
+    log = folder.path / "temporal.log"
+    with log.open("wb") as output:
+        tether = subprocess.Popen(
+            [sys.executable, "-I", "-S", str(Path(__file__).with_name("tether.py")), *command, database, *TUNING],
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,  # Ctrl-C must stop the worker first.
+        )
+    try:
+        await _until_ready(f"{LOOPBACK}:{port}", tether, log)
+        ui_url = f"http://{LOOPBACK}:{ui_port}"
+        yield dataclasses.replace(
+            settings, temporal_address=f"{LOOPBACK}:{port}", temporal_ui_url=ui_url, own_temporal=True
+        )
+    finally:
+        # Not `communicate`: a child that a user's code forked may hold the pipe open too.
+        _end(tether.pid)
+        tether.communicate()
+
+
+def _end(pid: int) -> None:
+    with suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        children = parent.children()
+        for process in (parent, *children):
+            with suppress(psutil.Error):
+                process.kill()
+        deadline = time.monotonic() + 10
+        for child in children:
+            with suppress(psutil.Error):
+                while child.status() != psutil.STATUS_ZOMBIE and time.monotonic() < deadline:
+                    time.sleep(0.01)
+
+
+def _end_leftovers(database: str) -> None:
+    """End a server that still has this folder's database open because its tether was killed along with us."""
+    for process in psutil.process_iter(["cmdline"]):
+        if {"start-dev", database} <= set(process.info["cmdline"] or ()):
+            _end(process.pid)
+
+
+async def _until_ready(address: str, tether: "subprocess.Popen[bytes]", log: Path) -> None:
+    deadline = time.monotonic() + 120
+    while tether.poll() is None and time.monotonic() < deadline:
+        if "Server:" in log.read_text(
+            "utf-8", "replace"
+        ):  # Its own word, so another server on the port cannot fool us.
+            with suppress(RuntimeError, RPCError):
+                client = await Client.connect(address)
+                await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace="default"))
+                return
+        await asyncio.sleep(0.05)
+    raise Unavailable(
+        f"Temporal's dev server did not start. Its log, {log}, ends: {log.read_text('utf-8', 'replace')[-500:]}"
+    )

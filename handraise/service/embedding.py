@@ -1,0 +1,99 @@
+"""The whole service inside a user's own program."""
+
+import asyncio
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+from urllib.parse import urlsplit
+
+from fastapi import FastAPI
+
+from handraise.answering.roster import Roster
+from handraise.api.app import build_app
+from handraise.backend import Backend
+from handraise.client import Client
+from handraise.config import Config, ConfigSource, as_config
+from handraise.folder import CONFIG_FILE, DataFolder
+from handraise.service.http import serving
+from handraise.service.ports import listen
+from handraise.service.running import local_identities, running
+from handraise.settings import Settings
+
+DataPath = str | os.PathLike[str] | None
+
+
+@asynccontextmanager
+async def embed(
+    config: ConfigSource = CONFIG_FILE, *, data: DataPath = None, port: int | None = None
+) -> AsyncIterator[Client]:
+    """Run Temporal, a worker and the API on loopback, and yield a client. What is waiting goes on at the next start."""
+    config = as_config(config)
+    async with embedded(config, Settings.embedded(DataFolder.choose(data, config.folder)), port=port) as (_, client):
+        yield client
+
+
+@asynccontextmanager
+async def embedded(
+    config: Config, settings: Settings, *, port: int | None = None, **options: Any
+) -> AsyncIterator[tuple[Backend, Client]]:
+    folder = settings.folder
+    # The same port as last time, where that is free, keeps links and other processes' clients working.
+    last = urlsplit(folder.url or "").port or 0
+    async with running(config, settings, **options) as backend:
+        folder.create()
+        await local_identities(backend.store, folder)
+        with listen(last if port is None else port, or_any=port is None) as listener:
+            async with (
+                serving(backend, listener) as url,
+                Client(url, folder.caller_token or "", person_token=folder.person_token) as client,
+            ):
+                yield backend, client
+
+
+class _OnDemand:
+    """A mounted app gets no start-up or shutdown from its host, so the service runs in a task of its own."""
+
+    def __init__(self, config: Config, settings: Settings) -> None:
+        self._config, self._settings = config, settings
+        self._task: asyncio.Task[None] | None = None
+        self._ready: asyncio.Future[Backend]
+
+    async def backend(self) -> Backend:
+        if self._task is None or self._task.done():
+            self._ready = asyncio.get_running_loop().create_future()
+            self._task = asyncio.create_task(self._run())
+        return await asyncio.shield(self._ready)
+
+    async def _run(self) -> None:
+        try:
+            async with running(self._config, self._settings) as backend:
+                self._ready.set_result(backend)
+                await asyncio.Event().wait()
+        except Exception as error:
+            if self._ready.done():
+                raise
+            self._ready.set_exception(error)
+
+    @asynccontextmanager
+    async def lifespan(self, _: object = None) -> AsyncIterator[None]:
+        await self.backend()
+        try:
+            yield
+        finally:
+            if self._task is not None:
+                self._task.cancel()
+                await asyncio.wait([self._task])
+
+
+def create_app(config: ConfigSource = CONFIG_FILE, *, data: DataPath = None, **options: Any) -> FastAPI:
+    """The API and dashboard with a worker, to serve or to mount in your own app.
+
+    Mounted, it starts on its first request. To start it with your app, enter `its.state.running()` in your lifespan.
+    """
+    config = as_config(config)
+    Roster(config)  # A mistake stops the host's start-up, not its first request.
+    service = _OnDemand(config, Settings.embedded(DataFolder.choose(data, config.folder)))
+    app = build_app(service.backend, lifespan=service.lifespan, **options)
+    app.state.running = service.lifespan
+    return app

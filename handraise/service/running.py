@@ -1,0 +1,97 @@
+"""Starting and stopping everything behind the API."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterator
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from datetime import timedelta
+
+from filelock import FileLock, Timeout
+
+from handraise.answering.roster import Roster
+from handraise.backend import Backend
+from handraise.config import Config
+from handraise.connection import connect_temporal
+from handraise.core.errors import ConfigError
+from handraise.core.identity import LOCAL_CALLER, LOCAL_PERSON, SYSTEM, NewToken
+from handraise.core.policy import Spec
+from handraise.engine import Engine
+from handraise.folder import DataFolder
+from handraise.models.local.embedder import embedder
+from handraise.service.dev_server import dev_server
+from handraise.settings import Settings
+from handraise.store import policies, tokens
+from handraise.store.database import Store, open_store
+from handraise.worker import working
+
+log = logging.getLogger(__name__)
+
+
+@asynccontextmanager
+async def running(
+    config: Config, settings: Settings, *, worker: bool = True, usual_ports: bool = True, drain: timedelta = timedelta()
+) -> AsyncIterator[Backend]:
+    """The store, Temporal (our own, unless `settings` names one) and optionally a worker."""
+    roster = await _checked(config) if worker else None
+    alone = settings.temporal_address is None
+    local = settings.database_url == settings.folder.database_url
+    async with AsyncExitStack() as stack:
+        if alone or local:
+            settings.folder.create()
+        if alone:
+            stack.enter_context(_only_service_on(settings.folder))
+            settings = await stack.enter_async_context(dev_server(settings, usual_ports=usual_ports))
+        client = await connect_temporal(settings)
+        store = await stack.enter_async_context(open_store(settings.database_url, shared=not alone))
+        async with store.write() as tx:
+            for name, agent in sorted(config.agents.items()):
+                await policies.load_config(tx, name, Spec.of(agent))
+        if alone or local:
+            await local_identities(store, settings.folder)
+        backend = Backend(config, settings, store, Engine(client, settings), config.public_url)
+        if roster is not None:
+            await stack.enter_async_context(working(backend, roster, drain=drain))
+        yield backend
+
+
+async def _checked(config: Config) -> Roster:
+    """Find every mistake before anything starts."""
+    roster = Roster(config)
+    for name, agent in config.agents.items():
+        if agent.judges_locally and agent.judge.checklist:
+            log.warning(
+                "agents.%s: `local` scores by its vote alone, so the judge's rubric and checks are not used.", name
+            )
+    if any(agent.model == "local" or agent.judges_locally for agent in config.agents.values()):
+        await asyncio.to_thread(embedder().embed, ["Fetch and load the model now, not during a request."])
+    return roster
+
+
+@contextmanager
+def _only_service_on(folder: DataFolder) -> Iterator[None]:
+    # The system lets go of it when the process dies, however that happens.
+    lock = FileLock(folder.path / "service.lock", thread_local=False)
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        raise ConfigError(
+            f"handraise is already running on {folder.path}, at {folder.url}. Stop it, connect to it, or use "
+            "another data folder."
+        ) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+async def local_identities(store: Store, folder: DataFolder) -> None:
+    """Make the local caller and the local person, unless they exist. One that was revoked stays revoked."""
+    wanted = {
+        "caller.token": NewToken(name=LOCAL_CALLER, role="caller"),
+        "person.token": NewToken(name=LOCAL_PERSON, role="admin"),
+    }
+    async with store.write() as tx:
+        await tx.lock("local identities")
+        for file, new in wanted.items():
+            if await tokens.find(tx, folder.read(file) or "") is None:
+                folder.write(file, (await tokens.issue(tx, new, actor=SYSTEM)).token)

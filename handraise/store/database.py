@@ -1,0 +1,130 @@
+"""Opening the database, and reading and writing it in transactions."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from typing import Any
+
+import anyio
+from pydantic_core import to_json
+from sqlalchemy import URL, event, insert, make_url
+from sqlalchemy.exc import ArgumentError, DBAPIError, InterfaceError, OperationalError
+from sqlalchemy.exc import TimeoutError as PoolTimeout
+from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
+
+from handraise.core.errors import ConfigError, Unavailable
+from handraise.store.feed import Feed
+from handraise.store.migrate import upgrade
+from handraise.store.tables.requests import events
+from handraise.store.transaction import Reader, Transaction
+
+_DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgres": "postgresql+asyncpg", "postgresql": "postgresql+asyncpg"}
+
+
+class Store:
+    def __init__(self, engine: AsyncEngine, *, shared: bool) -> None:
+        self.engine = engine
+        self.postgres = engine.dialect.name == "postgresql"
+        self.feed = Feed(engine, self.read, shared=shared)
+        self.before_commit: list[Callable[[Transaction], Awaitable[None]]] = []
+        """Run at the end of each transaction that has events, which by then have their `id`."""
+        self._reads = engine.execution_options(isolation_level="AUTOCOMMIT") if self.postgres else engine
+        # SQLite has one writer. Queueing here is fairer and faster than its own sleeping and retrying.
+        self._turn: AbstractAsyncContextManager[Any] = nullcontext() if self.postgres else asyncio.Lock()
+
+    @asynccontextmanager
+    async def read(self) -> AsyncIterator[Reader]:
+        async with _connected(self._reads) as connection:
+            yield Reader(connection)
+
+    @asynccontextmanager
+    async def write(self) -> AsyncIterator[Transaction]:
+        """Keep it short and never nest it: on SQLite, every other writer waits."""
+        async with self._turn, _connected(self.engine) as connection:
+            if not self.postgres:
+                await connection.exec_driver_sql("BEGIN IMMEDIATE")
+            tx = Transaction(connection)
+            yield tx
+            if tx.events:
+                await self._append_events(tx)
+            await connection.commit()
+        if tx.events:
+            self.feed.wake(event["request"] for event in tx.events)
+        for action in tx.afterwards:
+            await action()
+
+    async def _append_events(self, tx: Transaction) -> None:
+        # Taken last and held to the commit, so ids are committed in order and a reader never skips one.
+        await tx.lock("events")
+        for row in tx.events:
+            row["id"] = await tx.value(insert(events).returning(events.c.id), **row)
+        for hook in self.before_commit:
+            await hook(tx)
+        await self.feed.announce(tx)
+
+
+@asynccontextmanager
+async def _connected(engine: AsyncEngine) -> AsyncIterator[AsyncConnection]:
+    # Shielded, because a client that hangs up would otherwise cancel the clean-up too, and leak the connection.
+    with anyio.CancelScope(shield=True):
+        try:
+            connection = await engine.connect()
+        except Exception as error:  # asyncpg raises its own errors, unwrapped, while connecting.
+            raise _unavailable(error) from error
+        try:
+            yield connection
+        except (DBAPIError, PoolTimeout, ConnectionError) as error:
+            if isinstance(error, DBAPIError) and not (
+                error.connection_invalidated or isinstance(error, OperationalError | InterfaceError)
+            ):
+                raise
+            raise _unavailable(error) from error
+        finally:
+            await connection.close()
+
+
+def _unavailable(error: BaseException) -> Unavailable:
+    return Unavailable(f"The database cannot be used right now: {getattr(error, 'orig', None) or error}")
+
+
+def _async_url(text: str) -> URL:
+    try:
+        url = make_url(text)
+        url = url.set(drivername=_DRIVERS[url.get_backend_name()])
+    except (ArgumentError, KeyError, ValueError):
+        raise ConfigError(
+            "The database URL must look like postgresql://USER:PASSWORD@HOST/NAME or sqlite:///PATH."
+        ) from None
+    if mode := url.query.get("sslmode"):  # Hosting services give libpq's name for asyncpg's `ssl`.
+        url = url.difference_update_query(["sslmode"]).update_query_dict({"ssl": mode})
+    return url
+
+
+def _engine(url: URL) -> AsyncEngine:
+    # Parameters hold users' text, so they stay out of error messages.
+    options: dict[str, Any] = {"json_serializer": lambda value: to_json(value).decode(), "hide_parameters": True}
+    if url.get_backend_name() == "postgresql":
+        return create_async_engine(url, pool_size=10, max_overflow=5, connect_args={"timeout": 10}, **options)
+    engine = create_async_engine(
+        url, pool_size=8, max_overflow=0, connect_args={"timeout": 30, "isolation_level": None}, **options
+    )
+
+    @event.listens_for(engine.sync_engine, "connect")
+    def _pragmas(connection: Any, _: Any) -> None:
+        for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON"):
+            connection.execute(f"PRAGMA {pragma}")
+
+    return engine
+
+
+@asynccontextmanager
+async def open_store(url: str, *, shared: bool = True) -> AsyncIterator[Store]:
+    """Open the database and bring its schema up to date. `shared` says that other processes serve from it too."""
+    store = Store(_engine(_async_url(url)), shared=shared)
+    try:
+        async with store.write() as tx:
+            await upgrade(tx)
+        yield store
+    finally:
+        await store.feed.close()
+        await store.engine.dispose()

@@ -1,0 +1,97 @@
+"""Waking those who wait for events, whichever process wrote them."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager, suppress
+from typing import Any
+
+from sqlalchemy import func, select
+from sqlalchemy.ext.asyncio import AsyncEngine
+
+from handraise.store.tables.requests import events
+from handraise.store.transaction import Reader, Transaction
+
+log = logging.getLogger(__name__)
+_CHANNEL = "handraise"
+
+
+class Feed:
+    """A wake-up is only a hint to read the store again, so one too many does no harm."""
+
+    def __init__(
+        self, engine: AsyncEngine, read: Callable[[], AbstractAsyncContextManager[Reader]], *, shared: bool
+    ) -> None:
+        self.closed = False
+        self._engine, self._read, self._shared = engine, read, shared
+        self._watchers: defaultdict[str | None, set[asyncio.Event]] = defaultdict(set)
+        self._follower: asyncio.Task[None] | None = None
+
+    @contextmanager
+    def watch(self, request: str | None = None) -> Iterator[asyncio.Event]:
+        """A flag that is set on each event of `request`, or on any event. Clear it, read, then wait on it."""
+        if self._follower is None and not self.closed:
+            self._follower = asyncio.create_task(self._follow())
+        flag = asyncio.Event()
+        self._watchers[request].add(flag)
+        try:
+            yield flag
+        finally:
+            self._watchers[request].discard(flag)
+            if not self._watchers[request]:
+                del self._watchers[request]
+
+    def wake(self, requests: Iterable[str | None]) -> None:
+        for request in {None, *requests}:
+            for flag in self._watchers.get(request, ()):
+                flag.set()
+
+    async def announce(self, tx: Transaction) -> None:
+        if tx.postgres:
+            for request in {event["request"] for event in tx.events}:
+                await tx.run(select(func.pg_notify(_CHANNEL, request or "")))
+
+    async def close(self) -> None:
+        """End every wait, so that a server can stop at once."""
+        self.closed = True
+        self.wake(list(self._watchers))
+        if self._follower is not None:
+            self._follower.cancel()
+            await asyncio.wait([self._follower])
+
+    async def _follow(self) -> None:
+        while True:
+            try:
+                await (self._listen() if self._engine.dialect.name == "postgresql" else self._tail())
+            except Exception as error:
+                log.warning("Lost the database while following events (%s). Trying again.", type(error).__name__)
+            await asyncio.sleep(1)
+
+    async def _listen(self) -> None:
+        async with self._engine.connect() as connection:
+            driver: Any = (await connection.get_raw_connection()).driver_connection
+            try:
+                lost = asyncio.Event()
+                driver.add_termination_listener(lambda _: lost.set())
+                await driver.add_listener(_CHANNEL, lambda *notice: self.wake([notice[-1]]))
+                self.wake(list(self._watchers))  # For whatever happened while nobody listened.
+                while not lost.is_set():
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(lost.wait(), 30)
+                    await driver.execute("SELECT 1", timeout=10)  # A dead peer may say nothing.
+            finally:
+                await connection.invalidate()
+
+    async def _tail(self) -> None:
+        """SQLite cannot notify. One query per process covers every waiter."""
+        async with self._read() as db:
+            last = await db.value(select(func.max(events.c.id))) or 0
+        self.wake(list(self._watchers))
+        while True:
+            await asyncio.sleep(0.05 if self._shared else 2)
+            async with self._read() as db:
+                new = await db.rows(select(events.c.id, events.c.request).where(events.c.id > last))
+            if new:
+                last = max(row["id"] for row in new)
+                self.wake(row["request"] for row in new)

@@ -1,0 +1,193 @@
+"""Requests' rows. Every change to a request or its review first takes the request's lock."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import ColumnElement, bindparam, func, or_, select, true, update
+
+from handraise.core.errors import Conflict, NotFound
+from handraise.core.fields import Record
+from handraise.core.identity import Identity
+from handraise.core.kinds import AnyRequest, any_request
+from handraise.core.request import AnsweredBy, Kind, Outcome, Result, Status, Submission
+from handraise.core.text import excerpt
+from handraise.store.tables.requests import requests
+from handraise.store.transaction import Reader, Transaction, now
+
+
+class RequestRow(Record):
+    """Everything stored about a request. Never send one to a caller: send `shown()`."""
+
+    id: str
+    kind: Kind
+    agent: str
+    caller: str
+    conversation: str | None
+    trial: bool
+    status: Status
+    outcome: Outcome | None = None
+    answer: str | None = None
+    choice: str | None = None
+    answered_by: AnsweredBy | None = None
+    policy_version: int | None
+    score: float | None = None
+    held: bool = False
+    created_at: datetime
+    finished_at: datetime | None = None
+    group: str | None
+    escalated_to: str | None = None
+    live: bool = True
+    wake: bool = False
+    digest: str
+    query: str
+    refusal: str | None
+    metadata: dict[str, Any]
+    detail: dict[str, Any]
+    body: dict[str, Any]
+
+    def shown(self) -> AnyRequest:
+        return any_request.validate_python(vars(self) | self.detail)
+
+    def is_visible_to(self, who: Identity) -> bool:
+        return who.name == self.caller or self.is_reviewed_by(who)
+
+    def is_reviewed_by(self, who: Identity) -> bool:
+        in_group = self.group is None or self.group in who.groups or self.escalated_to in who.groups
+        return who.role == "admin" or (who.role == "reviewer" and in_group)
+
+    def refused(self, outcome: Outcome) -> Result:
+        """The end of a request that releases nothing."""
+        return Result(outcome=outcome, answer=self.refusal, answered_by=None if self.refusal is None else "fallback")
+
+
+def reviewed_by(who: Identity) -> ColumnElement[bool]:
+    """`RequestRow.is_reviewed_by` as a condition, for a reviewer or an admin."""
+    if who.role == "admin":
+        return true()
+    return or_(requests.c.group.is_(None), requests.c.group.in_(who.groups), requests.c.escalated_to.in_(who.groups))
+
+
+_BY_ID = select(requests).where(requests.c.id == bindparam("id"))
+_LOCKED = _BY_ID.with_for_update(key_share=True)
+_UPDATE = update(requests).where(requests.c.id == bindparam("this"))
+
+
+def missing(id: str) -> NotFound:
+    return NotFound(f"There is no request {excerpt(id)!r}.")
+
+
+async def find(db: Reader, id: str) -> RequestRow | None:
+    row = await db.row(_BY_ID, id=id)
+    return None if row is None else RequestRow.model_validate(row)
+
+
+async def get(db: Reader, id: str, who: Identity | None = None) -> RequestRow:
+    """With `who`, someone else's request looks like one that does not exist."""
+    request = await find(db, id)
+    if request is None or (who and not request.is_visible_to(who)):
+        raise missing(id)
+    return request
+
+
+async def lock(tx: Transaction, id: str, who: Identity | None = None) -> RequestRow:
+    row = await tx.row(_LOCKED, id=id)
+    request = None if row is None else RequestRow.model_validate(row)
+    if request is None or (who and not request.is_visible_to(who)):
+        raise missing(id)
+    return request
+
+
+def new(
+    id: str,
+    submission: Submission,
+    *,
+    kind: Kind,
+    agent: str,
+    caller: str,
+    query: str,
+    policy_version: int | None = None,
+    refusal: str | None = None,
+    group: str | None = None,
+    trial: bool = False,
+    detail: dict[str, Any] | None = None,
+) -> RequestRow:
+    """`query` is the line by which people know the request: what lists show and searches find."""
+    return RequestRow(
+        id=id,
+        kind=kind,
+        agent=agent,
+        caller=caller,
+        conversation=submission.conversation,
+        trial=trial,
+        status="running",
+        policy_version=policy_version,
+        created_at=now(),
+        group=group,
+        digest=submission.digest(),
+        query=query,
+        refusal=refusal,
+        metadata=submission.metadata,
+        detail=detail or {},
+        body=submission.body(),
+    )
+
+
+async def add(tx: Transaction, request: RequestRow, created: dict[str, Any] | None = None) -> tuple[RequestRow, bool]:
+    """Insert the request with `created` as its first event's data, or find it again. Says whether it is new."""
+    if await tx.insert_new(requests, **vars(request)):
+        emit(tx, request, "request.created", actor=request.caller, **created or {})
+        return request, True
+    known = await get(tx, request.id)
+    same = ("kind", "agent", "caller", "digest")
+    if any(getattr(known, key) != getattr(request, key) for key in same):
+        raise id_taken(request.id)
+    return known, False
+
+
+def id_taken(id: str) -> Conflict:
+    return Conflict(f"The id {id!r} belongs to a request with another body or caller. Use a new id.")
+
+
+async def change(tx: Transaction, request: RequestRow, **values: Any) -> RequestRow:
+    """Set columns of a locked request."""
+    values = {key: value for key, value in values.items() if getattr(request, key) != value}
+    if values:
+        await tx.run(_UPDATE, this=request.id, **values)
+    return request.model_copy(update=values)
+
+
+async def finish(
+    tx: Transaction,
+    request: RequestRow,
+    result: Result,
+    *,
+    actor: str | None = None,
+    data: dict[str, Any] | None = None,
+    **values: Any,
+) -> RequestRow:
+    """Give a locked request its one ending, with `data` added to the event and `values` to the row."""
+    if request.status == "done":
+        raise Conflict(f"Request {request.id!r} is already done: it was {request.outcome}.")
+    ending = result.model_dump() | {"policy_version": request.policy_version}
+    emit(tx, request, "request.done", actor=actor, **ending, **data or {})
+    return await change(tx, request, status="done", finished_at=now(), **ending, **values)
+
+
+def emit(tx: Transaction, request: RequestRow, type: str, /, *, actor: str | None = None, **data: Any) -> None:
+    tx.emit(type, agent=request.agent, request=request.id, actor=actor, data=data)
+
+
+async def live_ids(
+    db: Reader, *, before: datetime, status: Status | None = None, wake: bool | None = None
+) -> list[str]:
+    """Requests, made before `before`, whose workflow should be running."""
+    query = select(requests.c.id).where(requests.c.live == true(), requests.c.created_at < before)
+    if status is not None:
+        query = query.where(requests.c.status == status)
+    if wake is not None:
+        query = query.where(requests.c.wake == wake)
+    return [row["id"] for row in await db.rows(query)]
+
+
+async def count_live(db: Reader) -> int:
+    return int(await db.value(select(func.count()).where(requests.c.live == true())))

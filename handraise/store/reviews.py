@@ -1,0 +1,104 @@
+"""Reviews' rows. Change one only while holding its request's lock."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import RowMapping, bindparam, delete, insert, select, tuple_, update
+
+from handraise.core.errors import NotFound
+from handraise.core.identity import Identity
+from handraise.core.kinds import AnyReview, any_review
+from handraise.core.page import Page
+from handraise.core.request import Kind
+from handraise.core.review import Cause, Choice, Hold, ReviewState
+from handraise.core.text import excerpt
+from handraise.store.paging import page, position
+from handraise.store.requests import reviewed_by
+from handraise.store.tables.requests import requests, reviews
+from handraise.store.transaction import Reader, Transaction, now
+
+_NEVER = timedelta(days=36500)
+
+
+class ReviewRow(Hold):
+    id: str
+    state: ReviewState
+    version: int
+    opened_at: datetime
+    deadline: datetime | None = None
+    remind_at: datetime | None = None
+    escalate_at: datetime | None = None
+    escalate_to: str | None = None
+    settled_at: datetime | None = None
+    decided_by: str | None = None
+    decision: Choice | None = None
+    reasoning: str | None = None
+    answer: str | None = None
+    detail: dict[str, Any]
+
+
+async def find(db: Reader, id: str) -> ReviewRow | None:
+    row = await db.row(select(reviews).where(reviews.c.id == id))
+    return None if row is None else ReviewRow.model_validate(row)
+
+
+async def put(tx: Transaction, review: ReviewRow) -> None:
+    """Insert a review, in place of the request's earlier one if that was retried."""
+    if review.version > 1:
+        await tx.run(delete(reviews).where(reviews.c.id == review.id))
+    urgency = int((review.deadline or review.opened_at + _NEVER).timestamp() * 1_000_000)
+    await tx.run(insert(reviews), urgency=urgency, **review.model_dump())
+
+
+async def change(tx: Transaction, review: ReviewRow, **values: Any) -> ReviewRow:
+    await tx.run(update(reviews).where(reviews.c.id == bindparam("this")), this=review.id, **values)
+    return review.model_copy(update=values)
+
+
+async def settle(tx: Transaction, id: str, state: ReviewState, **values: Any) -> bool:
+    """The one conditional update that a decision, a cancel and the timer all try. True for the one that wins."""
+    still_open = update(reviews).where(reviews.c.id == id, reviews.c.state == "open")
+    return await tx.run(still_open.values({"state": state, "settled_at": now()} | values)) == 1
+
+
+_OF_REQUEST = ("kind", "agent", "caller", "query", "conversation", "metadata", "policy_version", "trial", "body")
+_JOINED = select(reviews, *(requests.c[name] for name in (*_OF_REQUEST, "group", "escalated_to"))).join(requests)
+
+
+def _shown(row: RowMapping) -> AnyReview:
+    return any_review.validate_python({**row, "context": row["body"].get("context"), **row["detail"]})
+
+
+def missing(id: str) -> NotFound:
+    return NotFound(f"There is no review {excerpt(id)!r}.")
+
+
+async def show(db: Reader, id: str, who: Identity) -> AnyReview:
+    row = await db.row(_JOINED.where(reviews.c.id == id, reviewed_by(who)))
+    if row is None:
+        raise missing(id)
+    return _shown(row)
+
+
+async def queue(
+    db: Reader,
+    who: Identity,
+    *,
+    state: ReviewState = "open",
+    agent: str | None = None,
+    kind: Kind | None = None,
+    cause: Cause | None = None,
+    cursor: str | None = None,
+    limit: int = 50,
+) -> Page[AnyReview]:
+    """Most urgent first. A review past its deadline is no longer open, even if no worker has closed it yet."""
+    query = _JOINED.where(reviews.c.state == state, reviewed_by(who))
+    if state == "open":
+        query = query.where(reviews.c.urgency > int(now().timestamp() * 1_000_000))
+    for column, value in ((requests.c.agent, agent), (requests.c.kind, kind), (reviews.c.cause, cause)):
+        if value is not None:
+            query = query.where(column == value)
+    if cursor is not None:
+        query = query.where(tuple_(reviews.c.urgency, reviews.c.id) > position(cursor))
+    rows = await db.rows(query.order_by(reviews.c.urgency, reviews.c.id).limit(limit + 1))
+    return page(rows, limit, _shown, lambda row: f"{row['urgency']}.{row['id']}")

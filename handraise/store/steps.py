@@ -1,0 +1,37 @@
+"""The steps of a request. A step that is here is never paid for again."""
+
+import uuid
+
+from sqlalchemy import bindparam, select, update
+
+from handraise.core.step import Step
+from handraise.store.tables.requests import requests, steps
+from handraise.store.transaction import Reader, Transaction
+
+_BY_KEY = select(steps.c.step).where(steps.c.request == bindparam("request"), steps.c.key == bindparam("key"))
+
+
+async def find(db: Reader, request: str, kind: str, number: int) -> Step | None:
+    found = await db.value(_BY_KEY, request=request, key=f"{kind}:{number}")
+    return None if found is None else Step.model_validate(found)
+
+
+async def record(tx: Transaction, request: str, step: Step) -> Step:
+    """Returns the step that stands: of two attempts at one step, the first. Every failure is kept."""
+    key = f"{step.kind}:{uuid.uuid4().hex if step.kind == 'failure' else step.number}"
+    added = await tx.insert_new(steps, request=request, key=key, step=step.model_dump(exclude_defaults=True))
+    if step.input_tokens or step.output_tokens:
+        await tx.run(
+            update(requests)
+            .where(requests.c.id == request)
+            .values(
+                input_tokens=requests.c.input_tokens + step.input_tokens,
+                output_tokens=requests.c.output_tokens + step.output_tokens,
+            )
+        )
+    return step if added else Step.model_validate(await tx.value(_BY_KEY, request=request, key=key))
+
+
+async def of_request(db: Reader, request: str) -> list[Step]:
+    rows = await db.rows(select(steps.c.step).where(steps.c.request == request).order_by(steps.c.seq))
+    return [Step.model_validate(row["step"]) for row in rows]

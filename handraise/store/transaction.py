@@ -1,0 +1,67 @@
+"""What the store's functions work on."""
+
+import zlib
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from sqlalchemy import Executable, RowMapping, Table, func, select
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.ext.asyncio import AsyncConnection
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Reader:
+    def __init__(self, connection: AsyncConnection) -> None:
+        self.connection = connection
+        self.postgres = connection.dialect.name == "postgresql"
+
+    async def rows(self, query: Executable, /, **bound: Any) -> list[RowMapping]:
+        return list((await self.connection.execute(query, bound)).mappings())
+
+    async def row(self, query: Executable, /, **bound: Any) -> RowMapping | None:
+        return (await self.connection.execute(query, bound)).mappings().first()
+
+    async def value(self, query: Executable, /, **bound: Any) -> Any:
+        return (await self.connection.execute(query, bound)).scalar()
+
+
+class Transaction(Reader):
+    """All of it happens or none, events included."""
+
+    def __init__(self, connection: AsyncConnection) -> None:
+        super().__init__(connection)
+        self.events: list[dict[str, Any]] = []
+        self.afterwards: list[Callable[[], Awaitable[object]]] = []
+        """Run once the transaction has committed and let go of its locks. A crash may skip them."""
+
+    async def run(self, statement: Executable, /, **bound: Any) -> int:
+        """Returns how many rows it changed."""
+        return (await self.connection.execute(statement, bound)).rowcount
+
+    async def insert_new(self, table: Table, /, **values: Any) -> bool:
+        """Insert unless a row with the same key is there."""
+        insert = postgresql.insert if self.postgres else sqlite.insert
+        return await self.run(insert(table).on_conflict_do_nothing(), **values) == 1
+
+    async def lock(self, name: str) -> None:
+        """Hold `name` against all processes until the end. On SQLite, a writer is alone already."""
+        if self.postgres:
+            await self.run(select(func.pg_advisory_xact_lock(zlib.crc32(f"handraise:{name}".encode()))))
+
+    def emit(
+        self,
+        type: str,
+        /,
+        *,
+        agent: str | None = None,
+        request: str | None = None,
+        actor: str | None = None,
+        data: dict[str, Any] | None = None,
+    ) -> None:
+        self.events.append(
+            {"type": type, "at": now(), "agent": agent, "request": request, "actor": actor, "data": data or {}}
+        )

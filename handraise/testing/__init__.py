@@ -1,0 +1,7 @@
+"""For your own tests: scripted models, a throwaway service, and replay of saved histories."""
+
+from handraise.testing.replay import replay, save_history
+from handraise.testing.scripted import ScriptedJudge, ScriptedModel
+from handraise.testing.service import throwaway
+
+__all__ = ["ScriptedJudge", "ScriptedModel", "replay", "save_history", "throwaway"]

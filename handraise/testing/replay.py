@@ -1,0 +1,38 @@
+"""Checking, before an upgrade, that this version can carry on workflows that an earlier one began."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from handraise.core.errors import Invalid
+
+if TYPE_CHECKING:
+    from temporalio.client import WorkflowHandle
+
+
+async def save_history(handle: "WorkflowHandle[object, object]", path: str | os.PathLike[str]) -> None:
+    """Write what `temporal workflow show --output json` would. A history holds drafts, so keep it private."""
+    Path(path).write_text((await handle.fetch_history()).to_json(), "utf-8")
+
+
+async def replay(*paths: str | os.PathLike[str]) -> int:
+    """Replay history files, or folders of them, and return how many. Raises if one no longer fits the code."""
+    from temporalio.client import WorkflowHistory
+    from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
+
+    from handraise.connection import data_converter
+    from handraise.worker import WORKFLOWS
+
+    files = [file for path in map(Path, paths) for file in (sorted(path.rglob("*.json")) if path.is_dir() else [path])]
+    if not files:
+        raise Invalid("There are no history files (*.json) to replay.")
+    replayer = Replayer(
+        workflows=WORKFLOWS, data_converter=data_converter(), workflow_runner=UnsandboxedWorkflowRunner()
+    )
+    for file in files:
+        try:
+            await replayer.replay_workflow(WorkflowHistory.from_json(file.stem, file.read_text("utf-8-sig")))
+        except Exception as error:
+            error.add_note(f"While replaying {file}")
+            raise
+    return len(files)

@@ -1,0 +1,67 @@
+"""The worker: which workflows and activities it runs, and the schedules that it keeps."""
+
+import asyncio
+import inspect
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from typing import Any
+
+from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.worker import UnsandboxedWorkflowRunner, Worker
+
+from handraise.activities.answer import AnswerActivities
+from handraise.activities.mend import MendActivities
+from handraise.activities.review import ReviewActivities
+from handraise.answering.knowledge import Knowledge
+from handraise.answering.pipeline import Pipeline
+from handraise.answering.roster import Roster
+from handraise.backend import Backend
+from handraise.core.model_choice import seconds
+from handraise.workflows.answer import AnswerWorkflow
+from handraise.workflows.mend import MendWorkflow
+
+WORKFLOWS: list[type] = [
+    AnswerWorkflow,
+    MendWorkflow,
+]
+
+
+def _activities(backend: Backend, roster: Roster) -> list[Callable[..., Any]]:
+    pipeline = Pipeline(roster, Knowledge(backend))
+    groups = [
+        AnswerActivities(backend, pipeline),
+        ReviewActivities(backend),
+        MendActivities(backend),
+    ]
+    return [step for group in groups for name, step in inspect.getmembers(group, inspect.ismethod) if name[0] != "_"]
+
+
+@asynccontextmanager
+async def working(backend: Backend, roster: Roster, *, drain: timedelta = timedelta()) -> AsyncIterator[None]:
+    """Run a worker. On leaving, steps in progress get `drain` to finish; the next worker repeats the rest."""
+    engine = backend.engine
+    worker = Worker(
+        engine.client,
+        task_queue=engine.task_queue,
+        workflows=WORKFLOWS,
+        activities=_activities(backend, roster),
+        # The sandbox would import the workflows anew for every request. The replay tests guard determinism.
+        workflow_runner=UnsandboxedWorkflowRunner(),
+        # Model calls mostly wait, so slow ones must not use up the slots.
+        max_concurrent_activities=2000,
+        max_heartbeat_throttle_interval=timedelta(seconds=2),
+        sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
+        graceful_shutdown_timeout=drain,
+    )
+    async with worker:
+        await asyncio.sleep(0)  # Lets the worker register itself for eager starts.
+        await engine.schedule("mend", "mend", False, every=timedelta(seconds=seconds(backend.config.mend_every)))
+        await engine.client.start_workflow(
+            MendWorkflow.run,
+            True,
+            id=engine.own_id("mend-at-start"),
+            task_queue=engine.task_queue,
+            id_conflict_policy=WorkflowIDConflictPolicy.TERMINATE_EXISTING,
+        )
+        yield

@@ -1,0 +1,79 @@
+"""draft → judge → gate → (review) → record → respond."""
+
+from datetime import timedelta
+from typing import Any
+
+from temporalio import workflow
+from temporalio.common import RawValue
+
+from handraise.activities.answer import AnswerActivities, Asking, Draft, Drafting, Passed, Plan
+from handraise.activities.review import ReviewActivities
+from handraise.core.gate import Route, route
+from handraise.core.review import Cause, Hold
+from handraise.workflows.review import NO_INPUT, RequestWorkflow
+from handraise.workflows.steps import CallFailed, bookkeep, call_model
+
+
+@workflow.defn(name="answer")
+class AnswerWorkflow(RequestWorkflow):
+    @workflow.run
+    async def run(self, question: RawValue = NO_INPUT) -> dict[str, Any]:
+        async with self.closed_if_cancelled():
+            plan = await bookkeep(AnswerActivities.begin_answer, question, "Begin under the active policy")
+            # A request that is started again goes on from where the store says it is.
+            working = plan.status == "running" or (plan.status == "waiting" and (await self.review()).retried)
+            while working:
+                found = await self._draft_judge_and_gate(plan)
+                if isinstance(found, Passed):
+                    return await bookkeep(AnswerActivities.release, found, "Record the release")
+                await self.hold(found)
+                working = (await self.review()).retried
+            return await bookkeep(ReviewActivities.record, self.id, "Record the outcome")
+
+    async def _draft_judge_and_gate(self, plan: Plan) -> Passed | Hold:
+        try:
+            draft = plan.own_draft or await self._draft(plan, Drafting(id=self.id))
+        except CallFailed as failure:
+            return _failed("model_failed", "The model", failure)
+        while True:
+            try:
+                judged = await call_model(AnswerActivities.judge, draft, plan.judge, f"Judge draft {draft.number + 1}")
+            except CallFailed as failure:
+                return _failed("judge_failed", "The judge", failure).model_copy(update={"draft": draft.text})
+
+            verdict, left = judged.verdict, plan.max_revisions - draft.number
+            gate = route(verdict, plan.bar, hard_fail=plan.hard_fail, revisions_left=left, in_options=judged.in_options)
+            if gate.route is Route.RELEASE:
+                return Passed(draft=draft, verdict=verdict)
+            hold = Hold(cause=gate.cause or "low_score", reason=gate.reason, draft=draft.text, verdict=verdict)
+            if gate.route is Route.REVIEW:
+                return hold
+
+            again = Drafting(id=self.id, number=draft.number + 1, feedback=verdict.feedback(), previous=draft.text)
+            try:
+                redraft = await (self._ask_caller(plan, again) if plan.own_draft else self._draft(plan, again))
+            except CallFailed as failure:
+                failed = _failed("model_failed", "The redraft", failure)
+                return hold.model_copy(update={"cause": failed.cause, "reason": f"{hold.reason} {failed.reason}"})
+            if redraft is None:
+                return hold.model_copy(update={"reason": f"{hold.reason} The caller sent no redraft."})
+            draft = redraft
+
+    async def _draft(self, plan: Plan, drafting: Drafting) -> Draft:
+        summary = f"Redraft with the judge's feedback ({drafting.number})" if drafting.number else "Draft"
+        return await call_model(AnswerActivities.draft, drafting, plan.drafter, summary)
+
+    async def _ask_caller(self, plan: Plan, drafting: Drafting) -> Draft | None:
+        await bookkeep(AnswerActivities.ask_for_revision, drafting, "Ask the caller to redraft")
+        deadline = workflow.now() + timedelta(seconds=plan.drafter.seconds)
+        while True:
+            left = (deadline - workflow.now()).total_seconds()
+            asking = Asking(id=self.id, number=drafting.number, give_up=left <= 0)
+            redraft = await bookkeep(AnswerActivities.read_revision, asking, "Read the redraft")
+            if not redraft.waiting:
+                return redraft.draft
+            await self.sleep(left, "Deadline of the redraft")
+
+
+def _failed(cause: Cause, what: str, failure: CallFailed) -> Hold:
+    return Hold(cause="outage" if failure.outage else cause, reason=f"{what} failed: {failure}")

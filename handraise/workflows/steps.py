@@ -1,0 +1,63 @@
+"""How workflows run their two kinds of step. All timeouts and retries live here."""
+
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from typing import Any, TypeVar
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+from temporalio.exceptions import ActivityError, ApplicationError, is_cancelled_exception
+
+from handraise.activities.calls import OUTAGE, Calling
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+
+# Trying again cannot mend bad input.
+REFUSALS = ["Invalid", "NotFound", "Conflict", "Forbidden", "TooLarge"]
+HEARTBEAT = timedelta(seconds=10)
+# The store is waited for without end: giving up would lose the request.
+_UNTIL_DONE = RetryPolicy(
+    initial_interval=timedelta(milliseconds=200),
+    maximum_interval=timedelta(seconds=5),
+    non_retryable_error_types=REFUSALS,
+)
+
+
+class CallFailed(Exception):
+    """A model call failed for good."""
+
+    def __init__(self, message: str, *, outage: bool) -> None:
+        super().__init__(message)
+        self.outage = outage
+
+
+async def bookkeep(step: Callable[[Any, In], Awaitable[Out]], argument: In, summary: str) -> Out:
+    """Run an idempotent step on the store. A refusal fails the workflow with its cause."""
+    try:
+        return await workflow.execute_local_activity_method(
+            step, argument, start_to_close_timeout=timedelta(seconds=60), retry_policy=_UNTIL_DONE, summary=summary
+        )
+    except ActivityError as error:
+        raise error.cause if isinstance(error.cause, ApplicationError) else error from None
+
+
+async def call_model(step: Callable[[Any, In], Awaitable[Out]], argument: In, calling: Calling, summary: str) -> Out:
+    try:
+        return await workflow.execute_activity_method(
+            step,
+            argument,
+            task_queue=calling.task_queue,
+            # The activity keeps the model's own time limit. This one only catches an activity that is stuck.
+            start_to_close_timeout=timedelta(seconds=calling.seconds + 60),
+            heartbeat_timeout=HEARTBEAT,
+            retry_policy=RetryPolicy(maximum_attempts=calling.attempts, non_retryable_error_types=REFUSALS),
+            summary=summary,
+        )
+    except ActivityError as error:
+        if is_cancelled_exception(error):
+            raise
+        cause = error.cause
+        if isinstance(cause, ApplicationError):
+            raise CallFailed(cause.message, outage=cause.type in (OUTAGE, "Unavailable")) from None
+        raise CallFailed("The worker stopped answering.", outage=True) from None

@@ -1,0 +1,101 @@
+import asyncio
+import dataclasses
+import os
+from contextlib import AsyncExitStack
+
+import pytest
+
+from handraise.config import Config
+from handraise.folder import DataFolder
+from handraise.settings import Settings
+from tests.support.postgres import postgres_folder, postgres_server
+from tests.support.service import Service, new_id
+
+
+def pytest_configure(config):
+    # No test may reach the developer's own service, cluster or paid models.
+    for name in list(os.environ):
+        ours = name.startswith("HANDRAISE_") and name not in ("HANDRAISE_TEMPORAL_BIN", "HANDRAISE_EMBEDDING_DIR")
+        if ours or name.startswith(("TEMPORAL_", "ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_")):
+            del os.environ[name]
+    config.addinivalue_line("markers", "both_databases: run the test on SQLite and on Postgres")
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_databases") and "database_url" in metafunc.fixturenames:
+        metafunc.parametrize("database_url", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"No test may skip in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not postgres_folder():
+        pytest.skip("Postgres is not installed")
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture
+def folder(tmp_path):
+    folder = DataFolder(tmp_path / "data")
+    folder.create()
+    return folder
+
+
+@pytest.fixture
+def database_url(request, folder):
+    if getattr(request, "param", None) == "postgres":
+        return request.getfixturevalue("postgres").new_database()
+    return folder.database_url
+
+
+@pytest.fixture(scope="session")
+async def temporal(tmp_path_factory):
+    """Settings that name one dev server for the whole session."""
+    from handraise.service.dev_server import dev_server
+
+    async with dev_server(Settings.local(DataFolder(tmp_path_factory.mktemp("temporal"))), usual_ports=False) as shared:
+        yield shared
+
+
+@pytest.fixture
+async def settings(temporal, folder, database_url):
+    """This test's own database and task queue."""
+    from handraise.connection import connect_temporal
+
+    settings = dataclasses.replace(
+        temporal, folder=folder, database_url=database_url, task_queue=f"test-{new_id()[:12]}"
+    )
+    yield settings
+    # Schedules left behind would slow every later test.
+    client = await connect_temporal(settings)
+    async for schedule in await client.list_schedules():
+        await asyncio.gather(client.get_schedule_handle(schedule.id).delete(), return_exceptions=True)
+
+
+@pytest.fixture
+async def start(settings):
+    """`service = await start(agent(...))` runs it as "support". Also takes a `Config`, or agents by keyword.
+
+    Starting again after `await service.stop()` is a restart on the same store.
+    """
+    from handraise.service.embedding import embedded
+
+    async with AsyncExitStack() as everything:
+
+        async def start(first=None, /, *, worker=True, **agents):
+            config = (
+                first if isinstance(first, Config) else Config(agents=agents | ({"support": first} if first else {}))
+            )
+            stack = await everything.enter_async_context(AsyncExitStack())
+            backend, client = await stack.enter_async_context(embedded(config, settings, worker=worker))
+            return Service(backend, client, stack)
+
+        yield start

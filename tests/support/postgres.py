@@ -1,0 +1,55 @@
+"""A throwaway Postgres server, from the binaries on this machine."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from contextlib import contextmanager
+from pathlib import Path
+
+from handraise.service.ports import free_ports
+
+
+def postgres_folder():
+    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    return found and Path(found).resolve().parent
+
+
+class Postgres:
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        [self.port] = free_ports(0)
+        self.url = f"postgresql://postgres@127.0.0.1:{self.port}"
+        # Postgres refuses to run as root.
+        self._user = "postgres" if os.geteuid() == 0 else None
+        if self._user:
+            shutil.chown(folder, self._user)
+        self.run("initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync")
+
+    def run(self, program, *args):
+        command = [postgres_folder() / program, *args]
+        return subprocess.run(command, cwd=self.folder, user=self._user, check=True, capture_output=True)
+
+    def start(self):
+        options = f"-p {self.port} -k {self.folder} -h 127.0.0.1 -c fsync=off -c max_connections=300"
+        self.run("pg_ctl", "-D", "data", "-l", "log", "-w", "-o", options, "start")
+
+    def stop(self):
+        """As abruptly as a crash."""
+        self.run("pg_ctl", "-D", "data", "-m", "immediate", "stop")
+
+    def new_database(self):
+        name = f"test_{os.urandom(6).hex()}"
+        self.run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres", name)
+        return f"{self.url}/{name}"
+
+
+@contextmanager
+def postgres_server():
+    with tempfile.TemporaryDirectory(prefix="handraise-pg-") as folder:
+        server = Postgres(folder)
+        server.start()
+        try:
+            yield server
+        finally:
+            server.stop()
