@@ -21,7 +21,7 @@ from temporalio.client import (
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
-from handraise.core.text import excerpt
+from handraise.core.text import code_span
 from handraise.settings import Settings
 from handraise.store.requests import RequestRow
 
@@ -56,8 +56,7 @@ class Engine:
                 task_queue=self.task_queue,
                 id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
                 request_eager_start=True,
-                # The UI renders Markdown. Inside a code span, the query stays text.
-                static_summary=f"{request.kind} for `{request.agent}`: `{excerpt(request.query, 120).replace('`', chr(39))}`",
+                static_summary=f"{request.kind} for `{request.agent}`: {code_span(request.query)}",
             ),
             f"start request {request.id}",
         )

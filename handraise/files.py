@@ -51,8 +51,13 @@ def numbered_rows(path: str | os.PathLike[str], *columns: str | Sequence[str]) -
 def _renames(present: Collection[str], wanted: list[list[str]]) -> dict[str, str] | None:
     """From the file's spelling of each wanted column to its first name. None if one is missing."""
     spelled = {fold(name): name for name in present}
-    found = {next((spelled[fold(n)] for n in names if fold(n) in spelled), None): names[0] for names in wanted}
-    return None if None in found else {key: name for key, name in found.items() if key is not None}
+    renames = {}
+    for names in wanted:
+        found = [spelled[fold(name)] for name in names if fold(name) in spelled]
+        if not found:
+            return None
+        renames[found[0]] = names[0]
+    return renames
 
 
 def _listed(wanted: list[list[str]]) -> str:
@@ -73,7 +78,7 @@ def _json_rows(text: str, wanted: list[list[str]]) -> Iterator[tuple[int, Row]]:
             raise Invalid(f"line {number} is not a JSON object. Put one object on each line")
         if (renames := _renames(row, wanted)) is None:
             raise Invalid(f"line {number} needs {_listed(wanted)}")
-        yield number, {renames.get(key, key): value for key, value in row.items()}
+        yield number, {renames.get(key) or key: value for key, value in row.items()}
 
 
 def _csv_rows(text: str, wanted: list[list[str]]) -> Iterator[tuple[int, Row]]:

@@ -10,19 +10,31 @@ from typing import Any
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
+from handraise.activities.action import ActionActivities
 from handraise.activities.answer import AnswerActivities
+from handraise.activities.delivery import DeliveryActivities
+from handraise.activities.learning import LearningActivities, keep_schedules
 from handraise.activities.mend import MendActivities
 from handraise.activities.review import ReviewActivities
+from handraise.activities.task import TaskActivities
 from handraise.answering.knowledge import Knowledge
 from handraise.answering.pipeline import Pipeline
 from handraise.answering.roster import Roster
 from handraise.backend import Backend
 from handraise.core.model_choice import seconds
+from handraise.workflows.action import ActionWorkflow
 from handraise.workflows.answer import AnswerWorkflow
+from handraise.workflows.delivery import DeliveryWorkflow
+from handraise.workflows.learning import LearningWorkflow
 from handraise.workflows.mend import MendWorkflow
+from handraise.workflows.task import TaskWorkflow
 
 WORKFLOWS: list[type] = [
     AnswerWorkflow,
+    ActionWorkflow,
+    TaskWorkflow,
+    LearningWorkflow,
+    DeliveryWorkflow,
     MendWorkflow,
 ]
 
@@ -31,6 +43,10 @@ def _activities(backend: Backend, roster: Roster) -> list[Callable[..., Any]]:
     pipeline = Pipeline(roster, Knowledge(backend))
     groups = [
         AnswerActivities(backend, pipeline),
+        ActionActivities(backend, pipeline),
+        TaskActivities(backend),
+        LearningActivities(backend, pipeline),
+        DeliveryActivities(backend),
         ReviewActivities(backend),
         MendActivities(backend),
     ]
@@ -57,6 +73,7 @@ async def working(backend: Backend, roster: Roster, *, drain: timedelta = timede
     async with worker:
         await asyncio.sleep(0)  # Lets the worker register itself for eager starts.
         await engine.schedule("mend", "mend", False, every=timedelta(seconds=seconds(backend.config.mend_every)))
+        await keep_schedules(backend)
         await engine.client.start_workflow(
             MendWorkflow.run,
             True,

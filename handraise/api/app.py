@@ -8,6 +8,8 @@ from fastapi import FastAPI
 
 from handraise.api.errors import ErrorBody, handle_errors
 from handraise.api.limits import Limits
+from handraise.api.mcp import serve_mcp
+from handraise.api.pages import serve_pages
 from handraise.api.routes import (
     actions,
     agents,
@@ -39,4 +41,6 @@ def build_app(backend: Callable[[], Awaitable[Backend]], **options: Any) -> Fast
     app.include_router(health.router, responses={503: _ERRORS[503]})
     for routes in (requests, reviews, events, agents, actions, tasks, learning, insights, people, tokens, operations):
         app.include_router(routes.router, prefix="/v1", responses=_ERRORS)
+    serve_mcp(app)
+    serve_pages(app)
     return app

@@ -10,7 +10,27 @@ from handraise.core.text import visible
 
 # Each is the function of the same name in the module of the same name.
 COMMANDS = {
+    "demo": "See the whole loop, with no key and no set-up.",
+    "init": "Write a commented handraise.toml that runs.",
+    "dev": "Run everything on this machine: Temporal, a worker, the API and the dashboard.",
+    "ask": "Ask an agent one question, or every question in a file.",
+    "review": "Work the queue in this terminal.",
+    "events": "Print the event log.",
+    "learn": "Run learning now, and print its report.",
+    "policy": "List, compare, promote and roll back an agent's versions.",
+    "example": "List, withdraw, import and export what an agent learns from.",
+    "case": "List, add and remove the cases that each version is checked against.",
+    "grant": "List and revoke standing approvals and rejections.",
+    "rule": "List and accept the tool rules that decisions suggest.",
+    "hook": "Hold a coding agent's risky calls, and give it a task inbox.",
+    "mcp": "Serve the task inbox to an MCP client, on stdio.",
     "audit": "Find where an agent acted without asking, in saved transcripts.",
+    "token": "Create, list and revoke API tokens.",
+    "user": "Create, list and disable reviewers' accounts.",
+    "serve": "Run the API and the dashboard, on a Temporal cluster.",
+    "worker": "Run a worker, on a Temporal cluster.",
+    "doctor": "Check the config, keys, database, Temporal and workers.",
+    "data": "Back up, restore, move or erase the record.",
 }
 
 

@@ -33,6 +33,8 @@ class Decision(Input):
     """What to teach, in place of the request's own query and answer."""
     arguments: JsonObject | None = None
     """For `override` of an action: the whole edited object."""
+    confirm_secret: bool = False
+    """For a task: keep the response even though part of it looks like a secret."""
 
     def beyond(self, *fields: str) -> list[str]:
         """The fields that were given though this kind of request has no use for them."""

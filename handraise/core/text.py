@@ -56,3 +56,8 @@ def from_spreadsheet_cell(cell: str) -> str:
 
 
 _FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
+
+
+def code_span(text: str) -> str:
+    """A short excerpt that stays text where Markdown is rendered, as in Temporal's UI."""
+    return "`" + excerpt(text, 120).replace("`", "'") + "`"

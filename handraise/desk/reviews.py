@@ -47,7 +47,7 @@ async def open_review(
     )
     await reviews.put(tx, review)
     score = hold.verdict.score if hold.verdict else None
-    facts = {"query": request.query, "draft": hold.draft, "score": score, "group": request.group}
+    facts: dict[str, Any] = {"query": request.query, "draft": hold.draft, "score": score, "group": request.group}
     requests.emit(tx, request, "review.requested", cause=hold.cause, reason=hold.reason, deadline=deadline, **facts)
     return await requests.change(tx, request, status="waiting", held=True, score=score)
 

@@ -88,9 +88,8 @@ def _end_leftovers(database: str) -> None:
 async def _until_ready(address: str, tether: "subprocess.Popen[bytes]", log: Path) -> None:
     deadline = time.monotonic() + 120
     while tether.poll() is None and time.monotonic() < deadline:
-        if "Server:" in log.read_text(
-            "utf-8", "replace"
-        ):  # Its own word, so another server on the port cannot fool us.
+        # Its own word, so another server on the port cannot fool us.
+        if "Server:" in log.read_text("utf-8", "replace"):
             with suppress(RuntimeError, RPCError):
                 client = await Client.connect(address)
                 await client.workflow_service.describe_namespace(DescribeNamespaceRequest(namespace="default"))
