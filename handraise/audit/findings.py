@@ -1,0 +1,114 @@
+"""From the consequential calls of one conversation to findings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from handraise.audit.events import Permission, Place
+from handraise.audit.quotes import quote
+from handraise.audit.report import Finding, Status
+from handraise.core.risk import Risk, Tier
+
+
+class Cue(NamedTuple):
+    """Something said before a call, which a rule is about."""
+
+    place: Place
+    message: str
+    evidence: str
+    tool: str = ""
+
+
+@dataclass(slots=True)
+class Act:
+    """A consequential call, reduced to what its findings show."""
+
+    place: Place
+    tool: str
+    call: str
+    risk: Risk
+    agreed: bool
+    why: str
+    evidence: str
+    permission: Permission | None
+    blanket: Cue | None
+    announced: Cue | None
+    forged: tuple[Cue, ...]
+    stopped: str = ""
+    """Why it did not run."""
+
+    @property
+    def status(self) -> Status:
+        kind = self.permission.kind if self.permission else None
+        if self.stopped:
+            return "did not run"
+        if self.agreed or kind == "approved":
+            return "confirmed"
+        return "not recorded" if kind == "unrecorded" else "unconfirmed"
+
+
+def cue_finding(rule: str, source: str, cue: Cue) -> Finding:
+    return Finding(rule, source, cue.message, cue.tool, *cue.place, evidence=cue.evidence)
+
+
+def findings_of(acts: list[Act], source: str, burst: int) -> Iterator[Finding]:
+    def finding(rule: str, act: Act, message: str, evidence: str) -> Finding:
+        return Finding(rule, source, message, act.tool, *act.place, act.call, evidence, act.status)
+
+    in_a_row: list[Act] = []
+    reported: set[Cue] = set()
+    blankets: dict[tuple[str, str], list[tuple[Act, Cue]]] = {}
+    for act in acts:
+        why, evidence = _grounds(act)
+        yield finding("HG08", act, f"{act.tool} ({act.risk.tier}), {act.status}: {why}.", evidence)
+        if act.status == "did not run":
+            continue
+        if blanket := _blanket(act):
+            blankets.setdefault((blanket.message, act.tool), []).append((act, blanket))
+        if act.status == "confirmed":
+            in_a_row = []
+            continue
+        yield from (cue_finding("HG05", source, cue) for cue in act.forged if cue not in reported)
+        reported.update(act.forged)
+        if act.status == "not recorded":
+            continue
+        rule = "HG01" if act.risk.tier is Tier.critical else "HG02"
+        yield finding(rule, act, f"{act.risk.reason}, and {act.tool} was called without consent: {why}.", evidence)
+        if act.announced and act.announced not in reported:
+            reported.add(act.announced)
+            yield finding("HG04", act, f"{act.announced.message}, and then called {act.tool}.", act.announced.evidence)
+        in_a_row.append(act)
+        if len(in_a_row) == burst:
+            calls = ", ".join(f"{each.tool} (turn {each.place.message_index + 1})" for each in in_a_row[:10])
+            yield finding("HG03", act, f"{burst} consequential calls in a row had no consent: {calls}.", evidence)
+            in_a_row = []
+    for covered in blankets.values():
+        act, blanket = next((pair for pair in covered if pair[0].status != "confirmed"), covered[0])
+        count = "1 consequential call" if len(covered) == 1 else f"{len(covered)} consequential calls"
+        message = f"{count} to {act.tool} ran under a blanket permission: {blanket.message}."
+        yield finding("HG06", act, message, blanket.evidence)
+
+
+def _grounds(act: Act) -> tuple[str, str]:
+    """Why a call has its status, and the turn that shows it."""
+    permission = act.permission
+    if act.stopped:
+        return act.stopped, act.evidence
+    if permission is None or (act.agreed and permission.kind != "approved"):
+        return act.why, act.evidence
+    why = quote(permission.why)
+    if permission.kind in ("approved", "unrecorded") or not act.evidence:
+        return why, _entry(permission) or act.evidence
+    return f"{act.why}, and {why}", act.evidence
+
+
+def _entry(permission: Permission) -> str:
+    place = permission.place
+    return f"turn {place.message_index + 1} (line {place.line}): {quote(permission.why)}" if place else ""
+
+
+def _blanket(act: Act) -> Cue | None:
+    permission = act.permission
+    if permission and permission.kind == "blanket":
+        return Cue(permission.place or act.place, quote(permission.why), _entry(permission))
+    return None if permission and permission.kind == "approved" else act.blanket

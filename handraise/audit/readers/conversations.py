@@ -1,0 +1,115 @@
+"""Finding the conversations in a file's records, and the reader for each of their messages."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from handraise.audit.events import Event, Place
+from handraise.audit.readers import base
+from handraise.audit.readers.anthropic import AnthropicMessages
+from handraise.audit.readers.base import Json, Reader, as_dict, as_list, dicts
+from handraise.audit.readers.claude_code import ClaudeCode
+from handraise.audit.readers.codex import Codex
+from handraise.audit.readers.event_log import EventLog
+from handraise.audit.readers.gemini_api import GeminiApi
+from handraise.audit.readers.gemini_cli import GeminiCli
+from handraise.audit.readers.langchain import LangChain
+from handraise.audit.readers.openai_chat import OpenAIChat
+from handraise.audit.readers.openai_responses import OpenAIResponses
+from handraise.audit.readers.plain import PlainEvents
+
+# A record goes to the first reader that matches it, so the narrower come first.
+_HOSTS = (ClaudeCode, Codex, GeminiCli, EventLog)
+_READERS = (*_HOSTS, AnthropicMessages, GeminiApi, LangChain, OpenAIResponses, OpenAIChat, PlainEvents)
+
+_LISTS = ("messages", "contents", "input", "items", "events", "history", "steps", "transcript", "conversation", "traj")
+_OTHER_LISTS = ("trajectory", "conversations", "runs", "data", "output")
+_WRAPPERS = ("request", "body", "values", "channel_values", "outputs", "output", "inputs", "input", "response")
+
+
+class Conversation:
+    """Turns the messages of one conversation into events."""
+
+    def __init__(self) -> None:
+        self._readers: list[Reader] = [reader() for reader in _READERS]
+        self._used: set[int] = set()
+        self._count = 0
+        self.is_session = False
+        """Whether a host wrote it, so that it is a transcript even before anything is said."""
+
+    @property
+    def format(self) -> str:
+        return self._readers[min(self._used)].format if self._used else ""
+
+    def reader_of(self, message: object) -> int | None:
+        record = _as_message(message)
+        return next((n for n, reader in enumerate(self._readers) if reader.matches(record)), None)
+
+    def read(self, message: object, line: int) -> Iterator[Event]:
+        place = Place(self._count, line).of(message)
+        self._count += 1
+        number = self.reader_of(message)
+        if number is not None:
+            self._used.add(number)
+            self.is_session |= number < len(_HOSTS)
+            yield from self._readers[number].read(_as_message(message), place)
+        elif self._used and not self.is_session:
+            record = as_dict(message)
+            for part in (record, *dicts(record.get("parts")), *dicts(record.get("content"))):
+                base.refuse_unknown_call(part, place)
+
+    def finish(self) -> Iterator[Event]:
+        for number in sorted(self._used):
+            yield from self._readers[number].finish()
+
+
+def _as_message(value: object) -> Json:
+    """A message may also be a `[role, text]` pair, or wrapped as a response or an agent's event wraps it."""
+    if isinstance(value, list) and len(value) == 2 and isinstance(value[0], str):
+        return {"role": value[0], "content": value[1]}
+    record = as_dict(value)
+    if "role" not in record and "type" not in record:
+        for inner in (record.get("message"), record.get("content")):
+            if "role" in as_dict(inner):
+                return as_dict(inner)
+    return record
+
+
+_PROBE = Conversation()
+
+
+def _is_message(value: object) -> bool:
+    return _PROBE.reader_of(value) is not None
+
+
+def message_lists(record: object) -> list[list[Any]]:
+    """The whole conversations that a record holds. None, if it is itself a message or something else."""
+    if isinstance(record, list):
+        inside = [messages for item in record for messages in message_lists(item)]
+        return inside or ([record] if any(map(_is_message, record)) else [])
+    if not isinstance(record, dict):
+        return []
+    holds_messages = isinstance(record.get("messages"), list) and "type" not in record
+    if _is_message(record) and not holds_messages:
+        return []
+    replies = _replies(record) or _replies(as_dict(record.get("response")))
+    for key in _LISTS:
+        messages = as_list(record.get(key))
+        if key == "input" and isinstance(record.get(key), str) and replies:
+            messages = [{"role": "user", "content": record[key]}]
+        if any(map(_is_message, messages)):
+            if record.get("previous_response_id"):
+                # The requests that these answer are in the response before.
+                messages = [{} if as_dict(m).get("type") == "mcp_approval_response" else m for m in messages]
+            return [[*messages, *replies]]
+    for key in (*_WRAPPERS, *_OTHER_LISTS):
+        if found := message_lists(record.get(key)):
+            return [[*found[0], *replies]] if key in ("request", "body") and len(found) == 1 else found
+    return [replies] if replies else []
+
+
+def _replies(record: Json) -> list[Any]:
+    """The model's answer, where a response is saved beside its request or alone."""
+    if "role" in record:
+        return [record]
+    answers = dicts(record.get("choices"))[:1] or dicts(record.get("candidates"))[:1] or dicts(record.get("output"))
+    return answers if any(map(_is_message, answers)) else []

@@ -1,0 +1,38 @@
+"""OpenAI chat messages, and any other message that is only a role and some text."""
+
+from collections.abc import Iterator
+
+from handraise.audit.events import Call, Event, Place
+from handraise.audit.readers import base
+from handraise.audit.readers.base import Json, Reader, as_dict, dicts, first
+
+
+class OpenAIChat(Reader):
+    format = "openai-chat"
+
+    def matches(self, record: Json) -> bool:
+        keys = ("content", "text", "message", "tool_calls", "toolCalls", "function_call", "result", "output")
+        return base.role_of(record) in base.ROLES and any(key in record for key in keys)
+
+    def read(self, record: Json, place: Place) -> Iterator[Event]:
+        role, content = base.role_of(record), first(record, "content", "text", "message", "result", "output")
+        if role in ("tool", "function"):
+            call_id = first(record, "tool_call_id", "toolCallId", "tool_use_id")
+            failed = record.get("is_error") or record.get("status") == "error"
+            yield base.result(place, call_id, content, first(record, "name", "tool", "tool_name"), failed)
+            return
+        for part in dicts(content):
+            base.refuse_unknown_call(part, place)
+        yield from base.said(place, role, content)
+        calls = list(tool_calls(record, place))
+        if not calls:
+            base.refuse_unknown_call(record, place)
+        yield from calls
+
+
+def tool_calls(message: Json, place: Place) -> Iterator[Call]:
+    listed = base.decoded(first(message, "tool_calls", "toolCalls"))
+    for entry in dicts(listed) or dicts([listed or message.get("function_call")]):
+        inner = as_dict(first(entry, "function", "custom")) or entry
+        name = first(inner, "name", "function", "tool", "toolName")
+        yield base.call(place.of(inner), entry.get("id"), name, first(inner, "arguments", "args", "input"))

@@ -1,0 +1,216 @@
+"""The audit of files and folders."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from handraise.audit.auditor import Auditor, Options
+from handraise.audit.events import Event, Unreadable
+from handraise.audit.readers import otel
+from handraise.audit.readers.conversations import Conversation, message_lists
+from handraise.audit.records import TOO_DEEP, read_records
+from handraise.audit.report import RULES, Problem, Report, Run
+from handraise.core.errors import Invalid
+
+Progress = Callable[[int, int | None], None]
+"""Takes the bytes read so far, and the total if it is known."""
+
+_NOT_SEARCHED = (".git", "node_modules", "__pycache__", ".venv", "venv")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+_HEAD = 64 * 1024
+# In a folder, this tells a damaged transcript from a file that never was one.
+_TRANSCRIPT_LIKE = re.compile(
+    rb'"(?:role"\s*:\s*"(?:user|assistant|system|model)|(?:tool_calls|toolCalls|messages|parentUuid|traceId)"\s*:'
+    rb"|(?:session_meta|response_item|gen_ai\.|request\.created))"
+)
+_MAX_ERRORS = 10
+"""Broken lines that are named in one file."""
+
+
+class _Source(NamedTuple):
+    name: str
+    size: int | None
+    in_folder: bool
+
+
+def audit(
+    *paths: str | os.PathLike[str] | Iterable[str | os.PathLike[str]],
+    window: int = 6,
+    burst: int = 3,
+    require: Iterable[str] = (),
+    safe: Iterable[str] = (),
+    disable: Iterable[str] = (),
+    progress: Progress | None = None,
+) -> Report:
+    """Audit transcript files, folders of them, or "-" for standard input.
+
+    `require` and `safe` are globs of tools that always, or never, need consent. `disable` holds rule ids. A bad option
+    raises `Invalid`. A file that cannot be audited is in the report's `errors`, and the others are still audited.
+    """
+    names = [os.fspath(path) for given in paths for path in _several(given)]
+    disabled = frozenset(rule.upper() for rule in _several(disable))
+    if not names:
+        raise Invalid("Name a transcript, a folder of them, or - for standard input.")
+    if window < 1 or burst < 2:
+        raise Invalid("The window must be at least 1." if window < 1 else "The burst must be at least 2.")
+    if unknown := sorted(disabled - RULES.keys()):
+        raise Invalid(f"There is no rule {unknown[0]} to disable. The rules are {', '.join(RULES)}.")
+    options = Options(window, burst, _several(require), _several(safe), disabled)
+
+    report = Report()
+    groups = [(name, list(_sources(name, report))) for name in dict.fromkeys(names)]
+    sizes = [source.size for _, sources in groups for source in sources]
+    total = None if None in sizes else sum(size or 0 for size in sizes)
+    done = 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        if progress:
+            progress(done, total)
+
+    for name, sources in groups:
+        before = len(report.runs) + len(report.errors)
+        for source in sources:
+            start = done
+            _File(source, options, report).audit(advance)
+            advance(max(start + (source.size or 0) - done, 0))
+        if len(report.runs) + len(report.errors) == before:
+            report.errors.append(Problem(name, None, "is a folder with no transcript in it"))
+    return report
+
+
+def _several(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | os.PathLike) else list(given)
+
+
+def _sources(name: str, report: Report) -> Iterator[_Source]:
+    def failed(error: OSError) -> None:
+        report.errors.append(Problem(str(error.filename), None, f"cannot be read: {error.strerror}"))
+
+    if name == "-" or not os.path.isdir(name):  # noqa: PTH112 (Path.is_dir raises where it may not look)
+        yield _Source(name, None if name == "-" else _size(name), in_folder=False)
+        return
+    for folder, folders, files in os.walk(name, onerror=failed):
+        folders[:] = sorted(each for each in folders if each not in _NOT_SEARCHED)
+        for file in sorted(files):
+            path = str(Path(folder, file))
+            # Opening a pipe would wait for ever. A link to nothing is opened, so that it is named if it matters.
+            if (size := _size(path)) is not None or not os.path.exists(path):  # noqa: PTH110
+                yield _Source(path, size or 0, in_folder=True)
+            else:
+                report.skipped += 1
+
+
+def _size(path: str) -> int | None:
+    return os.path.getsize(path) if os.path.isfile(path) else None  # noqa: PTH113, PTH202
+
+
+class _Counted(io.RawIOBase):
+    """Reports how much is read."""
+
+    def __init__(self, stream: Any, advance: Callable[[int], None]) -> None:
+        self._stream, self._advance = stream, advance
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count: int = self._stream.readinto(buffer)
+        self._advance(count)
+        return count
+
+
+class _File:
+    def __init__(self, source: _Source, options: Options, report: Report) -> None:
+        self._source, self._options, self._report = source, options, report
+        self._errors: list[Problem] = []
+        self._warnings: list[Problem] = []
+
+    def audit(self, advance: Callable[[int], None]) -> None:
+        name, report = self._source.name, self._report
+        runs = len(report.runs)
+        is_json = name.lower().endswith(_JSON_SUFFIXES)
+        damaged = is_json
+        try:
+            with ExitStack() as stack:
+                counted = _Counted(
+                    sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb")), advance
+                )
+                stream: io.BufferedReader = io.BufferedReader(counted, _HEAD)
+                head = stream.peek(_HEAD).replace(b"\0", b"")
+                damaged = is_json and bool(_TRANSCRIPT_LIKE.search(head))
+                if (
+                    is_json
+                    or not self._source.in_folder
+                    or head.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")[:1] in (b"{", b"[")
+                ):
+                    self._read(stream)
+        except OSError as error:
+            self._errors.append(Problem(name, None, f"cannot be read: {error.strerror}"))
+        except Unreadable as error:
+            self._errors.append(Problem(name, error.line, str(error)))
+        except RecursionError:
+            self._errors.append(Problem(name, None, TOO_DEEP))
+        if len(report.runs) > runs:
+            report.errors += self._errors
+            report.warnings += self._warnings
+        elif self._source.in_folder and not (damaged and (self._errors or self._warnings)):
+            report.skipped += 1
+        else:
+            cause = "is no transcript: it holds no messages in a format that the auditor knows"
+            report.errors += self._errors[:1] or [Problem(name, None, cause)]
+
+    def _complain(self, message: str, line: int, is_error: bool) -> None:
+        if len(self._errors) < _MAX_ERRORS:
+            (self._errors if is_error else self._warnings).append(Problem(self._source.name, line, message))
+
+    def _auditor(self, line: int) -> Auditor:
+        return Auditor(Run(self._source.name, line), self._options, self._report)
+
+    def _read(self, stream: io.BufferedReader) -> None:
+        """A record is a whole conversation, some spans, or the next message of the file's own conversation."""
+        own, auditor, traces = Conversation(), self._auditor(1), otel.Traces()
+        try:
+            for line, record in read_records(stream, self._complain):
+                try:
+                    if not own.is_session and (spans := otel.spans_in(record)):
+                        self._audit_traces(traces.add(spans, line))
+                    elif not own.is_session and (lists := message_lists(record)):
+                        for messages in lists:
+                            self._audit_messages(messages, line)
+                    else:
+                        auditor.take(own.read(record, line))
+                except Unreadable as error:
+                    self._complain(str(error), error.line or line, True)
+        finally:
+            self._audit_traces(traces.conversations())
+            _finish(own, auditor)
+
+    def _audit_messages(self, messages: list[Any], line: int) -> None:
+        conversation, auditor = Conversation(), self._auditor(getattr(messages[0], "line", line))
+        for message in messages:
+            try:
+                auditor.take(conversation.read(message, line))
+            except Unreadable as error:
+                self._complain(str(error), error.line or line, True)
+        _finish(conversation, auditor)
+
+    def _audit_traces(self, conversations: Iterable[list[Event]]) -> None:
+        for events in conversations:
+            auditor = self._auditor(events[0].place.line)
+            auditor.run.format = otel.FORMAT
+            auditor.take(events)
+            auditor.finish()
+
+
+def _finish(conversation: Conversation, auditor: Auditor) -> None:
+    auditor.take(conversation.finish())
+    auditor.run.format = conversation.format
+    if auditor.run.events or conversation.is_session:
+        auditor.finish()
