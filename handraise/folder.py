@@ -29,6 +29,11 @@ class DataFolder:
         return cls(config_folder / ".handraise") if config_folder else cls.of_user()
 
     @classmethod
+    def of_coding_agents(cls) -> Self:
+        """HANDRAISE_DATA, else the user's. Never a project's: an agent works in many, and can write to each."""
+        return cls.choose(None, None)
+
+    @classmethod
     def near(cls, given: str | os.PathLike[str] | None = None) -> Self:
         """The folder that a command means when it is run here."""
         here = Path.cwd()

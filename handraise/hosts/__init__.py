@@ -1,0 +1,1 @@
+"""Hooks for coding agents, and adapters for agent frameworks."""

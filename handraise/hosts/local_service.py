@@ -1,0 +1,107 @@
+"""The user's own service, started on demand by hooks and the MCP server, and shared by all of them."""
+
+import asyncio
+import os
+import time
+from contextlib import suppress
+
+import psutil
+from filelock import FileLock, Timeout
+
+from handraise.client import Client
+from handraise.core.errors import ConfigError, HandraiseError, Unavailable
+from handraise.core.text import excerpt
+from handraise.folder import DataFolder
+from handraise.hosts.detached import HANDRAISE, spawn
+
+LOG = "service.log"
+_PROCESS = "service.pid"
+
+
+async def caller(folder: DataFolder, *, within: float = 60.0) -> Client:
+    """A client with a caller's token: for HANDRAISE_URL if that is set, else for the local service, once it is ready."""
+    if url := os.environ.get("HANDRAISE_URL"):
+        if not (token := os.environ.get("HANDRAISE_TOKEN")):
+            raise ConfigError(f"{url} needs a token. Set HANDRAISE_TOKEN to one from `handraise token create`.")
+        return Client(url, token)
+    return Client(await ready(folder, within=within), folder.caller_token or "")
+
+
+async def ready(folder: DataFolder, *, within: float = 60.0) -> str:
+    """Start or join the service on this folder, and return its URL. The folder's token files are then good."""
+    deadline = time.monotonic() + within
+    await asyncio.to_thread(start, folder)
+    while not (url := await answering(folder)):
+        if not is_running(folder):
+            last_line = (folder.read(LOG) or "no message").splitlines()[-1]
+            raise Unavailable(
+                f"The local service stopped while starting: {excerpt(last_line, 500)} Its log is {folder.path / LOG}."
+            )
+        if time.monotonic() >= deadline:
+            raise Unavailable(f"The local service is still starting. Its log is {folder.path / LOG}.")
+        await asyncio.sleep(0.1)
+    return url
+
+
+def start(folder: DataFolder) -> None:
+    """Start the service unless one runs or is starting. This does not wait for it, and it outlives us."""
+    folder.create()
+    with FileLock(folder.path / "start.lock"):
+        if is_running(folder):
+            return
+        pid = spawn([*HANDRAISE, "dev", "--data", str(folder.path)], cwd=folder.path, log=folder.path / LOG)
+        with suppress(psutil.Error):
+            folder.write(_PROCESS, f"{pid} {psutil.Process(pid).create_time()}")
+
+
+def stop(folder: DataFolder) -> bool:
+    """Stop a service that `start` began, and say whether there was one. What waits goes on at the next start."""
+    process = _started(folder)
+    if process is None:
+        return False
+    deadline = time.monotonic() + 20
+    with suppress(psutil.NoSuchProcess):
+        process.terminate()
+        while _started(folder):
+            if time.monotonic() > deadline:
+                process.kill()
+            time.sleep(0.05)
+    return True
+
+
+def is_running(folder: DataFolder) -> bool:
+    """Whether a service holds this folder, or is about to."""
+    return _started(folder) is not None or _is_held(folder)
+
+
+async def answering(folder: DataFolder) -> str | None:
+    """The URL, if this folder's service answers there. The file can be left from an earlier run, its port reused."""
+    if not (_is_held(folder) and (url := folder.url) and (token := folder.caller_token)):
+        return None
+    with suppress(HandraiseError):
+        async with Client(url, token) as client:
+            await client.call("GET", "/me", patience=0, timeout=5)
+            return url
+    return None
+
+
+def _is_held(folder: DataFolder) -> bool:
+    if not (folder.path / "service.lock").exists():
+        return False
+    # One at a time, or one who looks would take another who looks for the service.
+    with FileLock(folder.path / "look.lock"):
+        try:
+            with FileLock(folder.path / "service.lock", timeout=0):
+                return False
+        except Timeout:
+            return True
+
+
+def _started(folder: DataFolder) -> psutil.Process | None:
+    with suppress(psutil.Error, ValueError):
+        pid, born = (folder.read(_PROCESS) or "").split()
+        process = psutil.Process(int(pid))
+        # Ids are reused. The time of birth is worked out from the clock, and so can drift a little.
+        if abs(process.create_time() - float(born)) < 2 and process.status() != psutil.STATUS_ZOMBIE:
+            return process
+    return None
