@@ -1,7 +1,7 @@
 import asyncio
 import dataclasses
 import os
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
 
 import pytest
 
@@ -9,6 +9,7 @@ from handraise.config import Config
 from handraise.folder import DataFolder
 from handraise.settings import Settings
 from tests.support.postgres import postgres_folder, postgres_server
+from tests.support.processes import Processes
 from tests.support.service import Service, new_id
 
 
@@ -47,6 +48,12 @@ def folder(tmp_path):
     folder = DataFolder(tmp_path / "data")
     folder.create()
     return folder
+
+
+@pytest.fixture
+def processes(tmp_path):
+    with closing(Processes(tmp_path)) as processes:
+        yield processes
 
 
 @pytest.fixture

@@ -1,0 +1,56 @@
+"""`handraise dev`."""
+
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from urllib.parse import urlsplit
+
+import click
+
+from handraise.cli.common import data_option
+from handraise.cli.output import print_fields, say
+from handraise.cli.process import config_option, load_config, stay_up
+from handraise.folder import DEFAULT_PORT, DataFolder
+
+
+@click.command()
+@config_option
+@data_option
+@click.option("--port", type=click.IntRange(0, 65535), help=f"Default: {DEFAULT_PORT}, or a free one if that is taken.")
+def dev(config: str | None, data: str | None, port: int | None) -> None:
+    """Run Temporal, a worker, the API and the dashboard on loopback, all kept in the data folder.
+
+    With no config file, it serves only the built-in agent `coding`.
+    """
+    described = load_config(config, optional=True)
+    folder = DataFolder.choose(data, described.folder)
+    if os.environ.get("HANDRAISE_DATABASE_URL"):
+        say("`dev` does not use HANDRAISE_DATABASE_URL. `serve` and `worker` do.", "yellow", stderr=True)
+
+    @asynccontextmanager
+    async def service() -> AsyncIterator[None]:
+        from handraise.service.http import serving
+        from handraise.service.ports import listen
+        from handraise.service.running import running
+        from handraise.settings import Settings
+
+        # The same port as last time keeps waiting clients and sent links working.
+        usual = urlsplit(folder.url or "").port or DEFAULT_PORT
+        async with running(described, Settings.local(folder)) as backend:
+            with listen(usual if port is None else port, or_any=port is None) as listener:
+                async with serving(backend, listener) as url:
+                    say("handraise is running. Ctrl-C stops it, and whatever is waiting goes on next time.", "bold")
+                    print_fields(
+                        [
+                            ("API", url),
+                            ("Temporal", backend.settings.temporal_address),
+                            ("Temporal UI", backend.settings.temporal_ui_url),
+                            ("Agents", ", ".join(described.agents)),
+                            ("Data", folder.path),
+                        ]
+                    )
+                    if described.folder is None:
+                        say("There is no handraise.toml here. `handraise init` writes one with an agent that answers.")
+                    yield
+
+    stay_up(service)
