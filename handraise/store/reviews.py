@@ -3,10 +3,11 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import RowMapping, bindparam, delete, insert, select, tuple_, update
+from sqlalchemy import RowMapping, bindparam, delete, func, insert, select, tuple_, update
 
 from handraise.core.errors import NotFound
 from handraise.core.identity import Identity
+from handraise.core.insights import QueueCount
 from handraise.core.kinds import AnyReview, any_review
 from handraise.core.page import Page
 from handraise.core.request import Kind
@@ -37,6 +38,10 @@ class ReviewRow(Hold):
     detail: dict[str, Any]
 
 
+def _urgency(due: datetime) -> int:
+    return int(due.timestamp() * 1_000_000)
+
+
 async def find(db: Reader, id: str) -> ReviewRow | None:
     row = await db.row(select(reviews).where(reviews.c.id == id))
     return None if row is None else ReviewRow.model_validate(row)
@@ -46,7 +51,7 @@ async def put(tx: Transaction, review: ReviewRow) -> None:
     """Insert a review, in place of the request's earlier one if that was retried."""
     if review.version > 1:
         await tx.run(delete(reviews).where(reviews.c.id == review.id))
-    urgency = int((review.deadline or review.opened_at + _NEVER).timestamp() * 1_000_000)
+    urgency = _urgency(review.deadline or review.opened_at + _NEVER)
     await tx.run(insert(reviews), urgency=urgency, **review.model_dump())
 
 
@@ -94,7 +99,7 @@ async def queue(
     """Most urgent first. A review past its deadline is no longer open, even if no worker has closed it yet."""
     query = _JOINED.where(reviews.c.state == state, reviewed_by(who))
     if state == "open":
-        query = query.where(reviews.c.urgency > int(now().timestamp() * 1_000_000))
+        query = query.where(reviews.c.urgency > _urgency(now()))
     for column, value in ((requests.c.agent, agent), (requests.c.kind, kind), (reviews.c.cause, cause)):
         if value is not None:
             query = query.where(column == value)
@@ -102,3 +107,10 @@ async def queue(
         query = query.where(tuple_(reviews.c.urgency, reviews.c.id) > position(cursor))
     rows = await db.rows(query.order_by(reviews.c.urgency, reviews.c.id).limit(limit + 1))
     return page(rows, limit, _shown, lambda row: f"{row['urgency']}.{row['id']}")
+
+
+async def count_open(db: Reader, who: Identity) -> list[QueueCount]:
+    by = requests.c.agent, requests.c.kind, reviews.c.cause
+    query = select(*by, func.count().label("count")).join_from(reviews, requests).group_by(*by).order_by(*by)
+    rows = await db.rows(query.where(reviews.c.state == "open", reviews.c.urgency > _urgency(now()), reviewed_by(who)))
+    return [QueueCount.model_validate(row) for row in rows]

@@ -1,5 +1,137 @@
-"""Routes for insights."""
+"""What reviewers need beyond one review: search, timelines, counts, charts, bulk actions and trials."""
 
-from fastapi import APIRouter
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Query
+from fastapi.responses import StreamingResponse
+
+from handraise.api.auth import Reviewer
+from handraise.api.export import requests_csv
+from handraise.api.needs import Limit, TheBackend
+from handraise.api.routes.reviews import completed
+from handraise.backend import Backend
+from handraise.core.errors import Forbidden, Invalid
+from handraise.core.identity import TRIAL, Identity
+from handraise.core.insights import (
+    Activity,
+    Bulk,
+    BulkResult,
+    Entry,
+    QueueCount,
+    Search,
+    Time,
+    Timeline,
+    Trial,
+    Waits,
+)
+from handraise.core.kinds import AnyRequest
+from handraise.core.page import Page
+from handraise.desk import answers, bulk
+from handraise.store import charts, events, requests, reviews, search, steps
+from handraise.store.transaction import now
 
 router = APIRouter(tags=["insights"])
+
+MAX_PERIODS = 200
+_STEPS = {"1h": timedelta(hours=1), "6h": timedelta(hours=6), "1d": timedelta(days=1), "7d": timedelta(days=7)}
+
+
+class PagedSearch(Search):
+    cursor: str | None = None
+    limit: Limit = 50
+
+
+async def _edges(
+    since: Annotated[Time | None, Query(description="The first period's start. Default: 30 days ago.")] = None,
+    step: Annotated[Literal["1h", "6h", "1d", "7d"], Query(description="The length of a period.")] = "1d",
+) -> list[datetime]:
+    end = now()
+    start = since or end.replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=29)
+    count = (end - start) // _STEPS[step] + 1
+    if count < 1:
+        raise Invalid("since: must not lie in the future.")
+    if count > MAX_PERIODS:
+        raise Invalid(
+            f"That is {count:,} periods, and the limit is {MAX_PERIODS}. Use a later `since` or longer `step`."
+        )
+    return [start + _STEPS[step] * n for n in range(count + 1)]
+
+
+Edges = Annotated[list[datetime], Depends(_edges)]
+
+
+def _agents_of(backend: Backend, who: Identity) -> list[str]:
+    """The agents whose every request `who` may see."""
+    agents = backend.config.agents
+    return [name for name in agents if who.role == "admin" or agents[name].review.group in (None, *who.groups)]
+
+
+@router.get("/requests")
+async def list_requests(who: Reviewer, backend: TheBackend, wanted: Annotated[PagedSearch, Query()]) -> Page[Entry]:
+    """Search and filter all requests, newest first."""
+    async with backend.store.read() as db:
+        return await search.entries(db, who, wanted, wanted.cursor, wanted.limit)
+
+
+@router.get("/requests.csv", response_class=StreamingResponse, responses={200: {"content": {"text/csv": {}}}})
+async def export_requests(who: Reviewer, backend: TheBackend, wanted: Annotated[Search, Query()]) -> StreamingResponse:
+    """Every request that matches. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    headers = {"Content-Disposition": 'attachment; filename="requests.csv"', "Cache-Control": "no-store"}
+    return StreamingResponse(requests_csv(backend.store, who, wanted), media_type="text/csv", headers=headers)
+
+
+@router.get("/requests/{id}/timeline")
+async def timeline(id: str, who: Reviewer, backend: TheBackend) -> Timeline:
+    """Every draft, verdict and event of a request."""
+    async with backend.store.read() as db:
+        entry = await search.entry(db, who, id)
+        request = await requests.get(db, id)
+        return Timeline(
+            entry=entry,
+            request=request.shown(),
+            body=request.body,
+            steps=await steps.of_request(db, id),
+            events=(await events.after(db, who, 0, request=id, limit=10_000))[0],
+            review=await completed(backend, db, await reviews.show(db, id, who)) if request.held else None,
+            temporal_url=backend.engine.link(id),
+        )
+
+
+@router.get("/insights/queue")
+async def count_queue(who: Reviewer, backend: TheBackend) -> Page[QueueCount]:
+    """How many reviews are open, for each agent, kind and cause."""
+    async with backend.store.read() as db:
+        return Page(items=await reviews.count_open(db, who))
+
+
+@router.get("/insights/activity")
+async def activity(who: Reviewer, backend: TheBackend, edges: Edges, agent: str | None = None) -> Activity:
+    """Outcomes and tokens by period, and the versions that went live. Trials and tasks are left out."""
+    agents = [name for name in _agents_of(backend, who) if agent in (None, name)]
+    async with backend.store.read() as db:
+        return Activity(
+            periods=await charts.volumes(db, who, agent, edges), versions=await charts.activations(db, agents, edges[0])
+        )
+
+
+@router.get("/insights/waits")
+async def waits(who: Reviewer, backend: TheBackend, edges: Edges, agent: str | None = None) -> Waits:
+    """Seconds from arrival to a person's decision, in all and by period. Trials and tasks are left out."""
+    async with backend.store.read() as db:
+        return await charts.waits(db, who, agent, edges)
+
+
+@router.post("/reviews/bulk")
+async def act_in_bulk(wanted: Bulk, who: Reviewer, backend: TheBackend) -> BulkResult:
+    """Retry or reject up to 100 reviews that a failed model or judge caused. A rejection here teaches nothing."""
+    return await bulk.apply(backend, who, wanted)
+
+
+@router.post("/agents/{agent}/trials")
+async def start_trial(agent: str, trial: Trial, who: Reviewer, backend: TheBackend) -> AnyRequest:
+    """Ask an agent as the caller `trial`. It is a real request, which counts in no chart."""
+    group = backend.config.agent(agent).review.group
+    if agent not in _agents_of(backend, who):
+        raise Forbidden(f"Only admins and reviewers in the group {group!r} can try {agent!r}.")
+    return (await answers.submit(backend, agent, trial.question(who.name), TRIAL)).shown()

@@ -32,6 +32,8 @@ requests = Table(
     Column("wake", Boolean, nullable=False, default=False),
     Column("digest", Text, nullable=False),
     # Large values come last, so that SQLite need not read past them.
+    # What a search looks through, folded to one letter case.
+    Column("words", Text, nullable=False, default=""),
     Column("query", Text, nullable=False),
     Column("answer", Text),
     Column("refusal", Text),
@@ -41,6 +43,12 @@ requests = Table(
     Column("body", Json, nullable=False),
     Index(None, "live", "wake", "status"),
     Index(None, "conversation"),
+    # All that the charts read, so that they never touch the wide rows.
+    Index(
+        "ix_requests_charts",
+        *("created_at", "trial", "kind", "agent", "group", "escalated_to"),
+        *("held", "outcome", "finished_at", "input_tokens", "output_tokens"),
+    ),
     sqlite_autoincrement=True,
 )
 

@@ -1,0 +1,36 @@
+"""Clearing up after an outage: one retry or rejection for many reviews."""
+
+from handraise.backend import Backend
+from handraise.core.errors import Conflict, Forbidden, Invalid, NotFound
+from handraise.core.identity import Identity
+from handraise.core.insights import Bulk, BulkResult
+from handraise.core.review import FAILURES, Decision
+from handraise.desk import decisions
+from handraise.desk import reviews as desk
+from handraise.store import reviews
+
+
+async def apply(backend: Backend, who: Identity, bulk: Bulk) -> BulkResult:
+    """Each review is a transaction of its own, so one that someone else took holds up no other."""
+    done, skipped = [], {}
+    for id in dict.fromkeys(bulk.ids):
+        try:
+            await (
+                desk.retry(backend, id, who) if bulk.action == "retry" else _reject(backend, id, who, bulk.reasoning)
+            )
+            done.append(id)
+        except (Conflict, Forbidden, Invalid, NotFound) as refusal:
+            skipped[id] = refusal.message
+    return BulkResult(done=done, skipped=skipped)
+
+
+async def _reject(backend: Backend, id: str, who: Identity, reasoning: str) -> None:
+    async with backend.store.read() as db:
+        review = await reviews.show(db, id, who)
+    if review.cause not in FAILURES:
+        raise Invalid("Only a review that a failed model or judge caused can be rejected in bulk.")
+    if review.state == "expired":
+        raise Conflict("This review has expired.")
+    # Nobody read the draft, so the agent must learn nothing from this.
+    decision = Decision(decision="reject", reasoning=reasoning, version=review.version, teach=False)
+    await decisions.decide(backend, id, who, decision)

@@ -1,0 +1,78 @@
+"""Figures over time. Each period is one pass over its own part of a covering index, so nothing is sorted in SQL."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime
+from itertools import pairwise
+from typing import Any, get_args
+
+from sqlalchemy import BigInteger, ColumnElement, Text, bindparam, cast, extract, false, func, select, true
+
+from handraise.core.identity import Identity
+from handraise.core.insights import Activation, PeriodWait, Volume, Wait, Waits
+from handraise.core.request import Outcome
+from handraise.core.review import OUTCOMES
+from handraise.store.requests import reviewed_by
+from handraise.store.tables.requests import events, requests
+from handraise.store.transaction import Reader
+
+_VOLUME = [
+    func.count().label("requests"),
+    *(func.count().filter(requests.c.outcome == outcome).label(outcome) for outcome in get_args(Outcome)),
+    func.count().filter(requests.c.outcome.is_(None), requests.c.held == true()).label("waiting"),
+    *(func.coalesce(func.sum(requests.c[name]), 0).label(name) for name in ("input_tokens", "output_tokens")),
+]
+
+
+def _in_period(who: Identity, agent: str | None) -> list[ColumnElement[bool]]:
+    """A task is never released and may wait for weeks by design, so it would only blur the figures."""
+    return [
+        requests.c.created_at >= bindparam("start"),
+        requests.c.created_at < bindparam("end"),
+        requests.c.trial == false(),
+        requests.c.kind != "task",
+        reviewed_by(who),
+        true() if agent is None else requests.c.agent == agent,
+    ]
+
+
+async def volumes(db: Reader, who: Identity, agent: str | None, edges: Sequence[datetime]) -> list[Volume]:
+    query = select(*_VOLUME).where(*_in_period(who, agent))
+    return [Volume(start=start, **(await db.rows(query, start=start, end=end))[0]) for start, end in pairwise(edges)]
+
+
+def _milliseconds_taken(db: Reader) -> ColumnElement[Any]:
+    end, start = requests.c.finished_at, requests.c.created_at
+    seconds = extract("epoch", end - start) if db.postgres else (func.julianday(end) - func.julianday(start)) * 86400
+    return cast(seconds * 1000, BigInteger)
+
+
+def _wait(milliseconds: list[int]) -> Wait:
+    milliseconds.sort()
+    count = len(milliseconds)
+    median, p90 = (milliseconds[math.ceil(count * share) - 1] / 1000 if count else None for share in (0.5, 0.9))
+    return Wait(decided=count, median=median, p90=p90)
+
+
+async def waits(db: Reader, who: Identity, agent: str | None, edges: Sequence[datetime]) -> Waits:
+    # SQLite has no percentiles, and one string of numbers is far quicker to fetch than a row for each.
+    query = select(func.aggregate_strings(cast(_milliseconds_taken(db), Text), " ")).where(
+        *_in_period(who, agent), requests.c.held == true(), requests.c.outcome.in_(OUTCOMES.values())
+    )
+    periods, every = [], []
+    for start, end in pairwise(edges):
+        taken = list(map(int, (await db.value(query, start=start, end=end) or "").split()))
+        periods.append(PeriodWait(start=start, **vars(_wait(taken))))
+        every += taken
+    return Waits(periods=periods, **vars(_wait(every)))
+
+
+async def activations(db: Reader, agents: Sequence[str], since: datetime) -> list[Activation]:
+    query = select(events.c.agent, events.c.at, events.c.data).where(
+        events.c.request.is_(None),
+        events.c.type == "policy.activated",
+        events.c.agent.in_(agents),
+        events.c.at >= since,
+    )
+    rows = await db.rows(query.order_by(events.c.at))
+    return [Activation(agent=row["agent"], at=row["at"], version=row["data"]["version"]) for row in rows]

@@ -1,0 +1,62 @@
+"""Listing and searching all requests, newest first."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from sqlalchemy import ColumnElement, RowMapping, func, select
+
+from handraise.core.identity import Identity
+from handraise.core.insights import Entry, Search
+from handraise.core.page import Page
+from handraise.core.text import fold
+from handraise.store.paging import page, position
+from handraise.store.requests import missing, reviewed_by
+from handraise.store.tables.requests import requests, reviews
+from handraise.store.transaction import Reader
+
+_WITH_REVIEW = requests.outerjoin(reviews)
+_ENTRY = [requests.c[name] for name in Entry.model_fields if name not in ("query", "decided_by")]
+_LINE = [*_ENTRY, reviews.c.decided_by, func.substr(requests.c.query, 1, 300).label("query")]
+_WHOLE = [*_ENTRY, reviews.c.decided_by, requests.c.query]
+_EXPORTED = [*_WHOLE, reviews.c.draft, requests.c.answer, reviews.c.reason, reviews.c.reasoning]
+EXPORTED = [column.name for column in _EXPORTED]
+_EXACT = {"agent", "kind", "status", "outcome", "caller", "conversation", "policy_version", "trial"}
+
+
+def _matching(db: Reader, search: Search) -> list[ColumnElement[bool]]:
+    found = [requests.c[key] == value for key, value in search.model_dump(include=_EXACT, exclude_none=True).items()]
+    if search.since:
+        found.append(requests.c.created_at >= search.since)
+    if search.until:
+        found.append(requests.c.created_at < search.until)
+    place = func.strpos if db.postgres else func.instr
+    return found + [place(requests.c.words, word) > 0 for word in dict.fromkeys(fold(search.q).split())]
+
+
+async def _rows(
+    db: Reader, columns: Sequence[Any], who: Identity, search: Search, cursor: str | None, limit: int
+) -> list[RowMapping]:
+    chosen = select(requests.c.seq).where(reviewed_by(who), *_matching(db, search))
+    if cursor is not None:
+        chosen = chosen.where(requests.c.seq < position(cursor)[0])
+    # The page is chosen first, so that only its own rows are joined and read in full.
+    chosen = chosen.order_by(requests.c.seq.desc()).limit(limit + 1).correlate(None)
+    query = select(requests.c.seq, *columns).select_from(_WITH_REVIEW).where(requests.c.seq.in_(chosen))
+    return await db.rows(query.order_by(requests.c.seq.desc()))
+
+
+async def entries(db: Reader, who: Identity, search: Search, cursor: str | None, limit: int) -> Page[Entry]:
+    return page(await _rows(db, _LINE, who, search, cursor, limit), limit, Entry.model_validate, lambda row: row["seq"])
+
+
+async def exported(db: Reader, who: Identity, search: Search, cursor: str | None, limit: int) -> Page[list[Any]]:
+    """Each request's values for the columns `EXPORTED`."""
+    rows = await _rows(db, _EXPORTED, who, search, cursor, limit)
+    return page(rows, limit, lambda row: [row[name] for name in EXPORTED], lambda row: row["seq"])
+
+
+async def entry(db: Reader, who: Identity, id: str) -> Entry:
+    row = await db.row(select(*_WHOLE).select_from(_WITH_REVIEW).where(requests.c.id == id, reviewed_by(who)))
+    if row is None:
+        raise missing(id)
+    return Entry.model_validate(row)
