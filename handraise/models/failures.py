@@ -25,7 +25,7 @@ _SHORTEST_SECRET = 8
 
 
 def quotable(text: object, key: str | None = None) -> str:
-    """Someone else's error text, shortened, without `key`, the environment's secrets or anything that looks like one."""
+    """Someone else's error text, shortened, without `key`, the environment's secrets or what looks like one."""
     secrets = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
     secrets = {secret for secret in secrets if len(secret) >= _SHORTEST_SECRET} | ({key} if key else set())
     clean = str(text)
