@@ -19,6 +19,10 @@ _HEADER_WITHIN = 20
 Row = dict[str, Any]
 
 
+def is_jsonl(path: Path) -> bool:
+    return path.suffix.lower() in (".jsonl", ".ndjson", ".json")
+
+
 def read_rows(path: str | os.PathLike[str], *columns: str | Sequence[str]) -> list[Row]:
     """Every row of a CSV or JSONL file. `columns` must be there: each is a name, or names in order of preference.
 
@@ -37,7 +41,7 @@ def numbered_rows(path: str | os.PathLike[str], *columns: str | Sequence[str]) -
         text = file.read_bytes().decode("utf-8-sig")
         if "\0" in text:
             raise Invalid("it holds NUL characters, so it is not UTF-8 text. Save it as CSV UTF-8 or JSONL")
-        is_json = file.suffix.lower() in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith("{")
+        is_json = is_jsonl(file) or text.lstrip().startswith("{")
         return list((_json_rows if is_json else _csv_rows)(text, wanted))
     except OSError as error:
         raise Invalid(f"{file} cannot be read: {error.strerror}.") from None
