@@ -10,7 +10,7 @@ from handraise.core.fields import Record
 from handraise.core.identity import Identity
 from handraise.core.kinds import AnyRequest, any_request
 from handraise.core.request import AnsweredBy, Kind, Outcome, Result, Status, Submission
-from handraise.core.text import excerpt
+from handraise.core.text import excerpt, fold
 from handraise.store.tables.requests import requests
 from handraise.store.transaction import Reader, Transaction, now
 
@@ -39,6 +39,8 @@ class RequestRow(Record):
     live: bool = True
     wake: bool = False
     digest: str
+    words: str = ""
+    """What a search looks through."""
     query: str
     refusal: str | None
     metadata: dict[str, Any]
@@ -124,6 +126,7 @@ def new(
         created_at=now(),
         group=group,
         digest=submission.digest(),
+        words=fold(" ".join(map(str, [id, submission.conversation or "", *submission.metadata.values(), query]))),
         query=query,
         refusal=refusal,
         metadata=submission.metadata,
@@ -170,7 +173,8 @@ async def finish(
         raise Conflict(f"Request {request.id!r} is already done: it was {request.outcome}.")
     ending = result.model_dump() | {"policy_version": request.policy_version}
     emit(tx, request, "request.done", actor=actor, **ending, **data or {})
-    return await change(tx, request, status="done", finished_at=now(), **ending, **values)
+    words = f"{request.words} {fold(result.answer or '')}"
+    return await change(tx, request, status="done", finished_at=now(), words=words, **ending, **values)
 
 
 def emit(tx: Transaction, request: RequestRow, type: str, /, *, actor: str | None = None, **data: Any) -> None:
