@@ -9,7 +9,7 @@ from handraise.core.fields import Record
 from handraise.core.review import Hold
 from handraise.desk import mending
 from handraise.desk import reviews as desk
-from handraise.store import requests, reviews
+from handraise.store import dry_runs, requests, reviews
 from handraise.store.transaction import now
 
 
@@ -36,7 +36,10 @@ class ReviewActivities:
     async def open_review(self, holding: Holding) -> None:
         async with self._backend.store.write() as tx:
             request = await requests.lock(tx, holding.id)
-            await desk.open_review(tx, request, holding.hold, desk.settings_of(self._backend, request.agent))
+            if request.body.get("dry_run"):
+                await dry_runs.end_unheld(tx, request, holding.hold)
+            else:
+                await desk.open_review(tx, request, holding.hold, desk.settings_of(self._backend, request.agent))
 
     @activity.defn
     async def read_review(self, id: str) -> Standing:

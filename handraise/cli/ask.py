@@ -1,11 +1,12 @@
 """`handraise ask`."""
 
 import logging
+from collections import Counter
 from pathlib import Path
 
 import click
 
-from handraise.cli.batch import ask_file
+from handraise.cli.batch import ask_file, print_shares
 from handraise.cli.common import json_option, with_client
 from handraise.cli.output import print_json, say
 from handraise.client import Client
@@ -55,6 +56,7 @@ async def ask(
     handraise ask support --file questions.csv --out results.csv
 
     Running a file again resumes it: nothing is asked twice, and what people have decided since is filled in.
+    --dry-run with no QUERY and no file reports on all of the agent's dry runs so far, such as mirrored traffic.
     """
     if file is not None:
         if (query, draft, id, conversation) != (None,) * 4:
@@ -62,6 +64,9 @@ async def ask(
         await ask_file(
             client, agent, file, out, column=column, parallel=parallel, wait=wait or 0, dry_run=dry_run, as_json=as_json
         )
+        return
+    if dry_run and query is None:
+        await _report_dry_runs(client, agent, as_json)
         return
     if query is None or column or out:
         raise click.UsageError("Give a QUERY, or --file. --column and --out go with --file.")
@@ -84,3 +89,12 @@ def _show(response: Answer) -> None:
     else:
         say(response.answer or "")
         say(f"({response.outcome}, under version {response.policy_version})", "dim", stderr=True)
+
+
+async def _report_dry_runs(client: Client, agent: str, as_json: bool) -> None:
+    report = await client.dry_runs(agent)
+    if as_json:
+        print_json(report)
+    else:
+        held = {f"would hold: {cause}": count for cause, count in report.would_hold.items()}
+        print_shares(Counter(held, released=report.released))

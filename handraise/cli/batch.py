@@ -2,27 +2,28 @@
 
 import asyncio
 import json
-import logging
 import time
 import uuid
 from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 from pydantic import ValidationError
 from rich.progress import MofNCompleteColumn, Progress
 
 from handraise.cli.output import console, print_json, print_table, say
-from handraise.cli.results import recorded_ids, result_row, write_results
+from handraise.cli.results import beside, read_results, result_of, write_results
 from handraise.client import Client
-from handraise.core.errors import HandraiseError, Invalid
+from handraise.core.errors import HandraiseError, Invalid, NotFound
 from handraise.core.fields import describe
 from handraise.core.request import Answer, Question
 from handraise.files import Row, is_jsonl, numbered_rows
 
 _QUERY = ("query", "text", "question")
-_FROM_CSV = ("draft", "conversation")
-_FROM_JSONL = (*_FROM_CSV, "confidence", "context", "metadata")
+_AS_TEXT = ("draft", "conversation")
+_AS_JSON = ("confidence", "context", "metadata")
+
+Keep = Callable[[Answer], None]
 
 
 async def ask_file(
@@ -44,75 +45,82 @@ async def ask_file(
     if out.exists() and out.samefile(file):
         raise Invalid(f"The results would overwrite {file}. Use another --out.")
     questions = [_question(file, line, row, column or _QUERY[0], dry_run) for line, row in rows]
-    ids = _ids(agent, questions, out)
-    responses: dict[str, Answer] = {}
+    earlier = read_results(out)
+    asked = dict(zip(_ids(agent, questions, earlier), questions, strict=True))
+    if others := earlier.keys() - asked.keys():
+        raise Invalid(
+            f"{out} holds the results of {len(others)} other questions, or of another agent, and was left alone. "
+            "Use another --out, or delete it to start afresh."
+        )
+    results = {id: earlier.get(id) or {"request_id": id, "status": "pending"} for id in asked}
+    next_save = 0.0
 
     def save() -> None:
-        write_results(out, [result_row(row, id, responses.get(id)) for (_, row), id in zip(rows, ids, strict=True)])
+        nonlocal next_save
+        began = time.monotonic()
+        write_results(out, [beside(row, result) for (_, row), result in zip(rows, results.values(), strict=True)])
+        # However large the file, saving takes a small share of the run.
+        next_save = began + max(1, 20 * (time.monotonic() - began))
 
-    logging.getLogger("handraise").addFilter(lambda record: "is held" not in record.msg)
-    # The ids are on disk before anything is sent, so a rerun finds these requests again however this run ends.
-    if not out.exists() or recorded_ids(out) != ids:
-        save()
+    def keep(response: Answer) -> None:
+        results[response.id] = result_of(response)
+        if time.monotonic() >= next_save:
+            save()
+
+    if agent not in (agents := [found["name"] for found in (await client.call("GET", "/agents"))["items"]]):
+        raise NotFound(f"There is no agent {agent!r}. The agents are: {', '.join(agents)}.")
+    save()  # The ids are on disk before anything is sent, so a rerun finds these requests however this run ends.
     try:
-        await _send(client, agent, dict(zip(ids, questions, strict=True)), responses, parallel)
-        await _wait(client, responses, wait)
-    except BaseException:
-        if responses and out.exists() and len(responses) < len(ids):
-            say(f"Stopped after {len(responses)} of {len(ids)}. The same command resumes.", stderr=True)
+        await _send(
+            client, agent, {id: q for id, q in asked.items() if results[id]["status"] != "done"}, keep, parallel
+        )
+        await _wait(client, [id for id, result in results.items() if result["status"] != "done"], keep, wait)
+    except asyncio.CancelledError:
+        say("Stopped. The same command resumes.", stderr=True)
         raise
     finally:
-        if responses:
-            save()
-    _report(list(responses.values()), out, as_json)
+        save()
+    ends = (
+        f"would hold: {r['would_hold']}" if r.get("would_hold") else r.get("outcome") or r["status"]
+        for r in results.values()
+    )
+    _report(Counter(ends), out, as_json)
 
 
 def _question(file: Path, line: int, row: Row, column: str, dry_run: bool) -> Question:
-    fields = {name: row[name] for name in _FROM_JSONL if row.get(name) is not None and name != column}
-    for name in set(fields) - set(_FROM_CSV):
-        if isinstance(fields[name], str) and not fields[name]:
-            del fields[name]
-        elif isinstance(fields[name], str):  # A cell holds JSON as text.
+    fields = {name: row[name] for name in (*_AS_TEXT, *_AS_JSON) if row.get(name) not in (None, "") and name != column}
+    if row.get("draft") == "":  # Left out, it would turn a check into a question.
+        fields["draft"] = ""
+    for name in _AS_JSON:
+        if isinstance(fields.get(name), str):
             try:
                 fields[name] = json.loads(fields[name])
             except (ValueError, RecursionError):
                 raise Invalid(f"{file}: line {line}: {name} is not JSON. Nothing was sent.") from None
-    if fields.get("conversation") == "":
-        del fields["conversation"]
     try:
         return Question(query=row[column], dry_run=dry_run, **fields)
     except ValidationError as error:
         raise Invalid(f"{file}: line {line}: {describe(error)}. Nothing was sent.") from None
 
 
-def _ids(agent: str, questions: list[Question], out: Path) -> list[str]:
+def _ids(agent: str, questions: list[Question], earlier: Iterable[str]) -> Iterator[str]:
     """An id is its run's, then its question's. So rows may be added or moved between runs."""
-    earlier = recorded_ids(out)
-    run = earlier[0].partition("-")[0] if earlier else f"file{uuid.uuid4().hex[:12]}"
+    run = next(iter(earlier), f"file{uuid.uuid4().hex[:12]}").partition("-")[0]
     seen: Counter[str] = Counter()
-    ids = []
     for question in questions:
         key = uuid.uuid5(uuid.NAMESPACE_OID, f"{agent} {question.digest()}").hex[:20]
         seen[key] += 1
-        ids.append(f"{run}-{key}-{seen[key]}")
-    if lost := set(earlier) - set(ids):
-        raise Invalid(
-            f"{out} holds the results of {len(lost)} other questions, or of another agent, and was left alone. "
-            "Use another --out, or delete it to start afresh."
-        )
-    return ids
+        yield f"{run}-{key}-{seen[key]}"
 
 
-async def _send(
-    client: Client, agent: str, questions: dict[str, Question], responses: dict[str, Answer], parallel: int
-) -> None:
+async def _send(client: Client, agent: str, questions: dict[str, Question], keep: Keep, parallel: int) -> None:
     left = iter(questions.items())
     with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=console(stderr=True)) as progress:
         bar = progress.add_task("Asking", total=len(questions))
 
         async def work() -> None:
             for id, question in left:
-                responses[id] = await client.settle(agent, question.body() | {"id": id})
+                keep(await client.send(agent, question.model_copy(update={"id": id})))
                 progress.advance(bar)
 
         try:
@@ -123,23 +131,25 @@ async def _send(
             raise errors.exceptions[0] from None
 
 
-async def _wait(client: Client, responses: dict[str, Answer], seconds: float) -> None:
-    held = [id for id, response in responses.items() if response.status != "done"]
+async def _wait(client: Client, held: list[str], keep: Keep, seconds: float) -> None:
     if held and seconds:
         say(f"Waiting for a person to decide {len(held)}, at {client.url} or with `handraise review`.", stderr=True)
         end = time.monotonic() + seconds
         for id in held:
-            found = await client.wait_for(id, wait=max(end - time.monotonic(), 0))
-            responses[id] = Answer.model_validate(found)
+            keep(Answer.model_validate(await client.wait_for(id, wait=max(end - time.monotonic(), 0))))
 
 
-def _report(responses: list[Answer], out: Path, as_json: bool) -> None:
-    ends = Counter(f"would be held: {r.would_hold}" if r.would_hold else r.outcome or r.status for r in responses)
+def print_shares(ends: Counter[str]) -> None:
+    print_table(
+        ["Outcome", "Questions", "Share"], [(e, n, f"{n / ends.total():.0%}") for e, n in ends.most_common() if n]
+    )
+
+
+def _report(ends: Counter[str], out: Path, as_json: bool) -> None:
     if as_json:
-        report: dict[str, Any] = {"questions": len(responses), "results": str(out), "outcomes": ends}
-        print_json(report)
+        print_json({"questions": ends.total(), "outcomes": ends, "results": str(out)})
         return
-    print_table(["Outcome", "Questions", "Share"], [(e, n, f"{n / len(responses):.0%}") for e, n in ends.most_common()])
+    print_shares(ends)
     say(f"The results are in {out}.")
     if ends["waiting"]:
         say("Decide the waiting ones in the dashboard or with `handraise review`, then run this again to fill them in.")

@@ -13,25 +13,30 @@ from handraise.files import Row, is_jsonl, read_rows
 OURS = ("request_id", "status", "outcome", "answer", "choice", "answered_by", "policy_version", "would_hold")
 
 
-def result_row(given: Row, id: str, response: Answer | None) -> Row:
+def result_of(response: Answer) -> Row:
+    return {"request_id": response.id, **response.model_dump(include=set(OURS))}
+
+
+def beside(given: Row, result: Row) -> Row:
     """The input's own columns, then ours. One of its own that has a name of ours is kept as `input_NAME`."""
     row: Row = {}
     for name, value in given.items():
         while fold(name) in OURS or name in row:
             name = f"input_{name}"
         row[name] = value
-    found = response.model_dump() if response else {"status": "pending"}
-    return row | {name: found.get(name) for name in OURS} | {"request_id": id}
+    return row | {name: result.get(name) for name in OURS}
 
 
-def recorded_ids(path: Path) -> list[str]:
-    """The ids of an earlier run."""
+def read_results(path: Path) -> dict[str, Row]:
+    """An earlier run's, by request id."""
     if not path.exists() or not path.stat().st_size:
-        return []
+        return {}
     try:
-        return [str(row["request_id"]) for row in read_rows(path, "request_id", "status")]
+        return {str(row["request_id"]): row for row in read_rows(path, "request_id", "status")}
     except Invalid as error:
-        raise Invalid(f"{error.message} So it holds no results to resume, and was left alone: use another --out.") from None
+        raise Invalid(
+            f"{error.message} It holds no results to resume, and was left alone: use another --out."
+        ) from None
 
 
 def write_results(path: Path, rows: list[Row]) -> None:

@@ -76,7 +76,9 @@ def show(id: str, as_json: bool, url: str | None, data: str | None) -> None:
     (print_json if as_json else show_review)(found)
 
 
-def _decide(id: str, decision: str, reasoning: str, no_teach: bool, url: str | None, data: str | None, **more: Any) -> None:
+def _decide(
+    id: str, decision: str, reasoning: str, no_teach: bool, url: str | None, data: str | None, **more: Any
+) -> None:
     with _client(url, data) as client:
         client.decide(id, decision, reasoning, teach=not no_teach, **more)
     say(f"Recorded: {decision}.")

@@ -11,7 +11,8 @@ from handraise.client.transport import Transport, log, segment
 from handraise.core.errors import Conflict, Unavailable
 from handraise.core.kinds import AnyRequest, any_request
 from handraise.core.prompt import Context
-from handraise.core.request import Answer
+from handraise.core.request import Answer, Question
+from handraise.core.summary import DryRunReport
 from handraise.models.functions import call_function
 
 Reviser = Callable[[str], str | Awaitable[str]]
@@ -33,10 +34,13 @@ class Requests(Transport):
         metadata: dict[str, Any] | None = None,
         draft: str | None = None,
         confidence: float | None = None,
+        dry_run: bool = False,
     ) -> Answer:
         """Send a question, or with `draft` a check, and return at once. `wait_for` gets the result."""
         body = {"query": query, "id": id, "context": context, "conversation": conversation, "metadata": metadata}
-        return await self._question(agent, body | {"draft": draft, "confidence": confidence}, wait=0)
+        return await self._question(
+            agent, body | {"draft": draft, "confidence": confidence, "dry_run": dry_run}, wait=0
+        )
 
     async def ask(
         self,
@@ -48,13 +52,14 @@ class Requests(Transport):
         conversation: str | None = None,
         metadata: dict[str, Any] | None = None,
         wait: float | None = None,
+        dry_run: bool = False,
     ) -> Answer:
         """The agent's answer, once the judge or a person has passed it.
 
         With `wait`, it returns after that many seconds at most, possibly with `status` not yet "done".
         """
         body = {"query": query, "id": id, "context": context, "conversation": conversation, "metadata": metadata}
-        return await self._question(agent, body, wait=wait)
+        return await self._question(agent, body | {"dry_run": dry_run}, wait=wait)
 
     async def check(
         self,
@@ -69,20 +74,35 @@ class Requests(Transport):
         conversation: str | None = None,
         metadata: dict[str, Any] | None = None,
         wait: float | None = None,
+        dry_run: bool = False,
     ) -> Answer:
         """As `ask`, for text that your own agent wrote. `revise` redrafts, where the agent sets `share_feedback`."""
         body = {"query": query, "id": id, "context": context, "conversation": conversation, "metadata": metadata}
         # A draft of None would be left out of the body, and turn the check into a question.
-        own = {"draft": draft or "", "confidence": confidence, "revise": revise is not None}
+        own = {"draft": draft or "", "confidence": confidence, "revise": revise is not None, "dry_run": dry_run}
         return await self._question(agent, body | own, wait=wait, revise=revise)
 
+    async def send(self, agent: str, question: Question) -> Answer:
+        """Return as soon as the request is done or held, however long the models take."""
+        return await self._question(agent, question.model_dump(mode="json"), wait=None, or_held=True)
+
+    async def dry_runs(self, agent: str) -> DryRunReport:
+        """How the agent's dry runs have ended so far."""
+        return DryRunReport.model_validate(await self.call("GET", f"/agents/{segment(agent)}/dry-runs", person=True))
+
     async def _question(
-        self, agent: str, body: dict[str, Any], *, wait: float | None, revise: Reviser | None = None
+        self,
+        agent: str,
+        body: dict[str, Any],
+        *,
+        wait: float | None,
+        revise: Reviser | None = None,
+        or_held: bool = False,
     ) -> Answer:
         end = _end(wait)
         path = f"/agents/{segment(agent)}/requests"
         request = await self.start(path, body, params={"wait": _poll(end), "until": "held"})
-        return cast(Answer, await self._follow(request, end, revise))
+        return cast(Answer, await self._follow(request, end, revise, or_held))
 
     async def start(self, path: str, body: dict[str, Any], *, params: dict[str, Any] | None = None) -> AnyRequest:
         """Post a request of any kind. It gets its id here, so sending it again after a lost reply is safe."""
@@ -107,9 +127,11 @@ class Requests(Transport):
     def review_url(self, id: str) -> str:
         return f"{self.url}/#/queue/{segment(id)}"
 
-    async def _follow(self, request: AnyRequest, end: float, revise: Reviser | None = None) -> AnyRequest:
+    async def _follow(
+        self, request: AnyRequest, end: float, revise: Reviser | None = None, or_held: bool = False
+    ) -> AnyRequest:
         held = False
-        while request.status != "done":
+        while request.status != "done" and not (or_held and request.status == "waiting"):
             if request.status == "waiting" and not held:
                 held = True
                 log.warning(

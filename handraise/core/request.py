@@ -48,6 +48,8 @@ class Question(Submission):
     """The drafter's own confidence in `draft`. It can only lower the score."""
     revise: bool = False
     """The caller will redraft when the request shows `feedback`. The agent must set `share_feedback`."""
+    dry_run: bool = False
+    """Open no review: where one would open, end as `cancelled` with `would_hold`. It counts in no chart."""
 
     @model_validator(mode="after")
     def _needs_draft(self) -> Self:
@@ -98,3 +100,5 @@ class Answer(Request):
     feedback: str | None = None
     """Set while a check with `revise` waits for its caller's next draft."""
     revision: int | None = None
+    would_hold: str | None = None
+    """For a dry run: the cause for which a person would have been asked."""

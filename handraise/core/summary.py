@@ -1,4 +1,4 @@
-"""What any client may know about the agents."""
+"""What any client may know about the agents, and what their dry runs showed."""
 
 from handraise.core.fields import Record
 from handraise.core.request import Kind
@@ -10,3 +10,11 @@ class AgentSummary(Record):
     """The kinds of request that it takes."""
     options: list[str]
     policy_version: int
+
+
+class DryRunReport(Record):
+    """How an agent's finished dry runs ended."""
+
+    released: int
+    would_hold: dict[str, int]
+    """By cause."""

@@ -2,12 +2,13 @@
 
 from fastapi import APIRouter
 
-from handraise.api.auth import Anyone
+from handraise.api.auth import Anyone, Reviewer
 from handraise.api.needs import TheBackend
 from handraise.core.identity import Identity
 from handraise.core.page import Page
 from handraise.core.request import Kind
-from handraise.core.summary import AgentSummary
+from handraise.core.summary import AgentSummary, DryRunReport
+from handraise.store import dry_runs
 
 router = APIRouter(tags=["agents"])
 
@@ -34,3 +35,11 @@ async def list_agents(who: Anyone, backend: TheBackend) -> Page[AgentSummary]:
                 AgentSummary(name=name, takes=takes, options=policy.spec.options, policy_version=policy.version)
             )
     return Page(items=found)
+
+
+@router.get("/agents/{agent}/dry-runs")
+async def report_dry_runs(agent: str, who: Reviewer, backend: TheBackend) -> DryRunReport:
+    """How many requests with `dry_run` were released, and how many would have been held, by cause."""
+    backend.config.agent(agent)
+    async with backend.store.read() as db:
+        return await dry_runs.report(db, who, agent)
