@@ -4,22 +4,22 @@ from sqlalchemy import RowMapping, bindparam, delete, func, insert, select, upda
 
 from handraise.core.errors import NotFound
 from handraise.core.identity import SYSTEM
-from handraise.core.policy import Content, PolicyVersion, Spec
+from handraise.core.policy import Content, Policy, Spec
 from handraise.store.tables.learning import agents, policies
 from handraise.store.transaction import Reader, Transaction, now
 
 _ACTIVE = select(policies.c.version).where(policies.c.agent == bindparam("agent"), policies.c.status == "active")
 
 
-def _version(row: RowMapping) -> PolicyVersion:
-    return PolicyVersion.model_validate({**row, **row["content"]})
+def _version(row: RowMapping) -> Policy:
+    return Policy.model_validate({**row, **row["content"]})
 
 
 async def active_version(db: Reader, agent: str) -> int:
     return int(await db.value(_ACTIVE, agent=agent))
 
 
-async def get(db: Reader, agent: str, version: int) -> PolicyVersion:
+async def get(db: Reader, agent: str, version: int) -> Policy:
     row = await db.row(select(policies).where(policies.c.agent == agent, policies.c.version == version))
     if row is None:
         raise NotFound(f"The agent {agent!r} has no version {version}.")

@@ -1,0 +1,122 @@
+"""Examples, the lessons drawn from them, and the cases that versions are checked against."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from handraise.core.fields import FilledText, Input, Record, Text
+from handraise.core.learning_settings import Case
+from handraise.core.prompt import Precedent
+from handraise.core.review import Choice
+
+ExampleState = Literal["new", "active", "set_aside", "withdrawn"]
+"""`new` waits for a learning run, `active` is in the active version, and `set_aside` was blamed or rolled back."""
+MAX_IMPORT = 1000
+"""Examples in one call."""
+
+
+class NewExample(Precedent):
+    decision: Choice = "approve"
+    """With `reject`, `answer` is a draft to avoid."""
+
+
+class Example(Record):
+    """A decision kept for teaching. Its text is masked."""
+
+    agent: str
+    id: int
+    """Each agent numbers its own from 1."""
+    state: ExampleState
+    decision: Choice
+    query: str
+    answer: str
+    reasoning: str
+    request: str | None = None
+    """None for one that was imported."""
+    decided_by: str
+    decided_at: datetime
+    note: str | None = None
+    """Who set it aside or withdrew it, and why."""
+    replaced_by: int | None = None
+    """A later decision on the same query, which stands in its place."""
+
+
+class Import(Input):
+    examples: Annotated[list[NewExample], Field(max_length=MAX_IMPORT)]
+
+
+class Imported(Record):
+    added: int
+    known: int
+    """Left out, because the same example stands already or a later one in the import replaces it."""
+
+
+class Why(Input):
+    """The optional body of a change. The reason goes into its event."""
+
+    reason: Annotated[Text, Field(max_length=2000)] = ""
+
+
+class Similar(Example):
+    similarity: float
+    """The cosine between the two queries."""
+
+
+class Intent(Input):
+    """A decision that the reviewer is about to make."""
+
+    decision: Choice = "approve"
+    answer: FilledText | None = None
+    reasoning: Text = ""
+
+
+class Teaching(Record):
+    """What a decision would teach."""
+
+    example: Precedent | None
+    """None if there is nothing to teach, or if the reviewer must write the rewrite."""
+    confirm: bool
+    """The request has context, so it teaches only what the decision carries as `example`."""
+    note: str
+
+
+class Taught(Record):
+    example: Example | None
+    note: str
+
+
+class Lesson(Record):
+    id: int
+    text: str
+    examples: list[int]
+    """The decisions that it was drawn from."""
+    withdrawn: bool = False
+    """One of those was withdrawn, so no version uses it."""
+
+
+class Topic(Input):
+    query: FilledText
+
+
+class Guidance(Record):
+    """What the active version would tell a drafter. It holds no rejected draft."""
+
+    policy_version: int
+    lessons: list[str]
+    examples: list[Precedent]
+    """Nearest first."""
+
+
+class KeptCase(Case):
+    id: str
+    """A number, or "config-N" for one in the config file."""
+    example: int | None = None
+    """The example that it was made from."""
+    request: str | None = None
+    created_by: str | None = None
+
+
+class CaseFromExample(Input):
+    hint: FilledText | None = None
+    must_pass: bool = False
