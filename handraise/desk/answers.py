@@ -23,6 +23,10 @@ async def accept(backend: Backend, tx: Transaction, agent: str, question: Questi
     described = backend.config.agent(agent)
     policy = await backend.policy(tx, agent)
     _refuse_unfit(policy, question, shares_feedback=described.share_feedback)
+    if question.dry_run and question.draft is None and described.functions:
+        raise Invalid(
+            f"The agent {agent!r} runs tools as it drafts, which a dry run must not. Send a `draft` to check."
+        )
     request, is_new = await requests.add(
         tx,
         requests.new(
@@ -35,7 +39,7 @@ async def accept(backend: Backend, tx: Transaction, agent: str, question: Questi
             policy_version=policy.version,
             refusal=policy.spec.refusal,
             group=described.review.group,
-            trial=caller == TRIAL,
+            trial=caller == TRIAL or question.dry_run,
         ),
     )
     if is_new and question.draft is not None:
