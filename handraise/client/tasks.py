@@ -7,7 +7,6 @@ from pydantic import TypeAdapter
 
 from handraise.client.requests import Requests, _end, _poll
 from handraise.client.transport import segment
-from handraise.core.errors import NotFound
 from handraise.core.identity import LOCAL_CALLER
 from handraise.core.task import Conversation, Inbox, Response, Task, TaskKind, tasks_url
 
@@ -77,16 +76,6 @@ class Tasks(Requests):
     async def end_conversation(self, conversation: str) -> Conversation:
         """Its tasks stay open, and a person can now take them over."""
         return Conversation.model_validate(await self.call("POST", _path(conversation, "/end"), patience=self.patience))
-
-    async def announce_call(self, conversation: str, call: str) -> None:
-        """From a hook: the MCP call to which the host gave this id belongs to this conversation."""
-        await self.call("POST", _path(conversation, "/tool-calls"), {"call": call}, patience=self.patience)
-
-    async def conversation_of_call(self, call: str) -> str | None:
-        try:
-            return Conversation.model_validate(await self.call("GET", f"/tool-calls/{segment(call)}")).id
-        except NotFound:
-            return None
 
     def inboxes(self, conversation: str | None = None) -> AsyncIterator[Inbox]:
         """As a person: every conversation with an open task or an unread response."""

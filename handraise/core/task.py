@@ -99,6 +99,18 @@ class Response(Record):
         return f'Response {self.id} to "{self.title}"\n{said}{note}'
 
 
+def responses_text(responses: list[Response]) -> str:
+    """The message that brings responses to an agent."""
+    ids = ", ".join(response.id for response in responses)
+    return "\n\n".join(
+        [
+            f"Your person has responded to {'a task' if len(responses) == 1 else 'tasks'} in the handraise inbox.",
+            *(response.as_text() for response in responses),
+            f"Still to be acknowledged with acknowledge_responses: {ids}",
+        ]
+    )
+
+
 class _Asked(Record):
     task_kind: TaskKind
     title: str
@@ -187,8 +199,3 @@ class TakeOver(Input):
     """An ended conversation of the same caller and project."""
     tasks: ResponseIds | None = None
     """By default, all that it left."""
-
-
-class ToolCall(Input):
-    call: Label
-    """The host's id for a tool call that is about to reach the MCP server."""

@@ -1,18 +1,14 @@
 """Conversations' rows. Take a conversation's lock before that of any of its tasks."""
 
-from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, delete, select, update
+from sqlalchemy import ColumnElement, and_, select, update
 
 from handraise.core.errors import NotFound
 from handraise.core.task import Conversation
 from handraise.core.text import excerpt
-from handraise.store.tables.tasks import conversations, tool_calls
+from handraise.store.tables.tasks import conversations
 from handraise.store.transaction import Reader, Transaction, now
-
-# A host may hold a call for its own permission prompt, over a weekend.
-_CALLS_KEPT = timedelta(days=7)
 
 
 def _is(caller: str, id: str) -> ColumnElement[bool]:
@@ -67,15 +63,3 @@ async def live_beside(db: Reader, conversation: Conversation, limit: int = 10) -
     )
     rows = await db.rows(query.order_by(conversations.c.started_at.desc()).limit(limit))
     return [Conversation.model_validate(row) for row in rows]
-
-
-async def note_call(tx: Transaction, caller: str, id: str, call: str) -> None:
-    await tx.run(delete(tool_calls).where(tool_calls.c.at < now() - _CALLS_KEPT))
-    await tx.insert_new(tool_calls, call=call, caller=caller, conversation=id, at=now())
-
-
-async def of_call(db: Reader, caller: str, call: str) -> Conversation:
-    id = await db.value(select(tool_calls.c.conversation).filter_by(call=call, caller=caller))
-    if id is None:
-        raise NotFound(f"No hook has announced the tool call {excerpt(call)!r}.")
-    return await get(db, caller, id)

@@ -19,10 +19,8 @@ from handraise.core.task import (
     Response,
     TakeOver,
     Task,
-    ToolCall,
 )
 from handraise.desk import conversations, tasks
-from handraise.store import conversations as rows
 
 router = APIRouter(tags=["tasks"])
 
@@ -80,18 +78,3 @@ async def end_conversation(id: Id, who: Anyone, backend: TheBackend, caller: str
 async def take_over(id: Id, wish: TakeOver, who: Reviewer, backend: TheBackend, caller: str = LOCAL_CALLER) -> Inbox:
     """Move what an ended conversation in the same project left into this one."""
     return await conversations.take_over(backend, who, caller, id, wish)
-
-
-@router.post(_ONE + "/tool-calls", status_code=204)
-async def announce_call(id: Id, call: ToolCall, who: Caller, backend: TheBackend) -> None:
-    """From a hook: the MCP call with this id belongs to this conversation."""
-    async with backend.store.write() as tx:
-        await rows.ensure(tx, who.name, id)
-        await rows.note_call(tx, who.name, id, call.call)
-
-
-@router.get("/tool-calls/{call:path}")
-async def conversation_of_call(call: str, who: Caller, backend: TheBackend) -> Conversation:
-    """The conversation that a hook announced this call for."""
-    async with backend.store.read() as db:
-        return await rows.of_call(db, who.name, call)

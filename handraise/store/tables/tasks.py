@@ -27,13 +27,3 @@ tasks = Table(
     Column("response", Text, unique=True),
     Column("delivery", Text, index=True),
 )
-
-# Some hosts tell a hook the conversation, and the MCP server only the id of the call.
-tool_calls = Table(
-    "tool_calls",
-    metadata,
-    Column("call", Text, primary_key=True),
-    Column("caller", Text, primary_key=True),
-    Column("conversation", Text, nullable=False),
-    Column("at", Moment, nullable=False, index=True),
-)
