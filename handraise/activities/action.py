@@ -1,9 +1,93 @@
 """The steps of the `action` workflow."""
 
+from temporalio import activity
+from temporalio.common import RawValue
+
+from handraise.activities.calls import Calling, once
+from handraise.activities.direct import request_of
+from handraise.activities.review import Holding
 from handraise.answering.pipeline import Pipeline
 from handraise.backend import Backend
+from handraise.core.action import Call
+from handraise.core.fields import Record
+from handraise.core.gate import Bar
+from handraise.core.policy import Policy
+from handraise.core.prompt import Context
+from handraise.core.request import Status
+from handraise.core.step import Step
+from handraise.core.verdict import Verdict
+from handraise.desk import actions
+from handraise.store import requests
+from handraise.store.requests import RequestRow
+
+
+class Screening(Record):
+    """What the rules made of a call. One that is still running is for the judge."""
+
+    status: Status
+    judge: Calling
+    bar: Bar
+    lift: list[str] = []
+
+
+class Cleared(Record):
+    id: str
+    score: float
 
 
 class ActionActivities:
     def __init__(self, backend: Backend, pipeline: Pipeline) -> None:
-        self._backend = backend
+        self._backend, self._pipeline = backend, pipeline
+
+    @activity.defn
+    async def begin_action(self, raw: RawValue) -> Screening:
+        return await self._screen(await request_of(self._backend, raw, Call, actions.accept))
+
+    @activity.defn
+    async def screen_action(self, id: str) -> Screening:
+        async with self._backend.store.read() as db:
+            request = await requests.get(db, id)
+        return await self._screen(request)
+
+    async def _screen(self, request: RequestRow) -> Screening:
+        backend = self._backend
+        found = actions.assessed(backend, request.agent, actions.call_of(request))
+        async with backend.store.write() as tx:
+            request = await requests.lock(tx, request.id)
+            if request.status == "running":
+                request = await actions.screen(backend, tx, request, found)
+            spec = (await backend.policy(tx, request.agent, request.policy_version)).spec
+        # A threshold that `max_error` proves rests on answers, and says nothing about actions.
+        bar = Bar(threshold=spec.gate.certainty)
+        return Screening(status=request.status, judge=Calling.of(backend, spec.judge), bar=bar, lift=found.ruling.lift)
+
+    @activity.defn
+    async def judge_action(self, id: str) -> Verdict:
+        async def make(request: RequestRow, policy: Policy) -> Step:
+            call = actions.call_of(request)
+            # `options` bound the agent's answers, and a call is not one.
+            policy = policy.model_copy(update={"spec": policy.spec.model_copy(update={"options": []})})
+            return await self._pipeline.judge(policy, call.query or "", call.context or Context(), call.text())
+
+        return Verdict.model_validate((await once(self._backend, id, "verdict", 0, make)).verdict)
+
+    @activity.defn
+    async def release_action(self, cleared: Cleared) -> None:
+        """Allow a call that passed the gate, unless a cancel or a stricter rule came first."""
+        backend = self._backend
+        async with backend.store.write() as tx:
+            request = await requests.lock(tx, cleared.id)
+            found = actions.assessed(backend, request.agent, actions.call_of(request))
+            if request.status == "running":
+                request = await requests.change(tx, request, score=cleared.score)
+                request = await actions.screen(backend, tx, request, found)
+            if request.status == "running":
+                await actions.release(backend, tx, request, "judge", rule=found.ruling.rule)
+
+    @activity.defn
+    async def hold_action(self, holding: Holding) -> None:
+        backend = self._backend
+        async with backend.store.write() as tx:
+            request = await requests.lock(tx, holding.id)
+            found = actions.assessed(backend, request.agent, actions.call_of(request))
+            await actions.hold(backend, tx, request, found, holding.hold)

@@ -1,7 +1,112 @@
-"""The client's calls for actions."""
+"""Sending tool calls and running each once, and the decisions that outlast a review."""
 
-from handraise.client.requests import Requests
+import uuid
+from typing import Any, Literal, cast
+
+from pydantic import TypeAdapter
+
+from handraise.client.requests import _LONG_POLL, Requests, _end, _poll
+from handraise.client.transport import segment
+from handraise.core.action import Action, Place
+from handraise.core.grants import AcceptedRule, Grant, Rejection, Suggestion
+from handraise.core.prompt import Context
 
 
 class Actions(Requests):
-    pass
+    conversation: str | None = None
+    """The conversation of tool calls that name neither a conversation nor an id."""
+
+    async def act(
+        self,
+        agent: str,
+        tool: str,
+        arguments: dict[str, Any],
+        *,
+        id: str | None = None,
+        conversation: str | None = None,
+        query: str | None = None,
+        context: Context | dict[str, Any] | None = None,
+        metadata: dict[str, Any] | None = None,
+        parameters: dict[str, Any] | None = None,
+        call_id: str | None = None,
+        place: Place | dict[str, Any] | None = None,
+        timeout: str | None = None,
+        wait: float | None = None,
+    ) -> Action:
+        """Ask whether a tool call may run, and wait for the outcome. If it is `allowed`, `claim` it.
+
+        With `wait`, it returns after that many seconds at most, possibly with `status` not yet "done".
+        """
+        body = {
+            "tool": tool,
+            "arguments": arguments,
+            "id": id,
+            "conversation": conversation or (None if id else self.conversation),
+            "query": query,
+            "context": context,
+            "metadata": metadata,
+            "parameters": parameters,
+            "call_id": call_id,
+            "place": place,
+            "timeout": timeout,
+        }
+        end = _end(wait)
+        params = {"wait": _poll(end), "until": "held"}
+        return cast(Action, await self._follow(await self.start(f"/agents/{segment(agent)}/actions", body, params=params), end))
+
+    async def claim(self, id: str, *, lease: float | None = None, reports: bool = True) -> Action:
+        """Take an action's one run, and run the tool on the `arguments` returned. Raises `Conflict` if it must not run.
+
+        With no result or `heartbeat` for `lease` seconds, the run is `unknown`. `reports=False` promises no result.
+        """
+        body = {"key": uuid.uuid4().hex, "lease": lease, "reports": reports}
+        found = await self.call("POST", f"/requests/{segment(id)}/claim", body, patience=self.patience)
+        return Action.model_validate(found)
+
+    async def heartbeat(self, id: str) -> None:
+        """Say that a claimed action is still running."""
+        await self.call("POST", f"/requests/{segment(id)}/heartbeat")
+
+    async def report(self, id: str, result: Any = None, *, error: str | None = None) -> Action:
+        """Record what a claimed action returned or raised."""
+        body = {"result": result, "error": error}
+        found = await self.call("POST", f"/requests/{segment(id)}/result", body, patience=self.patience)
+        return Action.model_validate(found)
+
+    async def result(self, id: str) -> Action:
+        """The action once no runner is at work on it."""
+        while True:
+            path, params = f"/requests/{segment(id)}/result", {"wait": _LONG_POLL}
+            action = Action.model_validate(await self.call("GET", path, params=params, timeout=_LONG_POLL + 30))
+            if action.run != "claimed" or action.due is None:
+                return action
+
+    async def grants(self, *, agent: str | None = None) -> list[Grant]:
+        """The grants in force, newest first."""
+        return [each async for each in self.pages("/grants", TypeAdapter(Grant), agent=agent)]
+
+    async def revoke_grant(self, id: str) -> None:
+        await self.call("DELETE", f"/grants/{segment(id)}", person=True)
+
+    async def rejections(self, *, agent: str | None = None) -> list[Rejection]:
+        """The rejections that stand, newest first."""
+        return [each async for each in self.pages("/rejections", TypeAdapter(Rejection), agent=agent)]
+
+    async def lift_rejection(self, id: str) -> None:
+        await self.call("DELETE", f"/rejections/{segment(id)}", person=True)
+
+    async def suggestions(self, *, agent: str | None = None) -> list[Suggestion]:
+        """The tool rules that recent decisions suggest."""
+        return [each async for each in self.pages("/suggestions", TypeAdapter(Suggestion), agent=agent)]
+
+    async def accept_rule(self, agent: str, tool: str, effect: Literal["allow", "deny"]) -> AcceptedRule:
+        """Put a suggested rule in force. Raises `Conflict` if the decisions no longer suggest it."""
+        body = {"tool": tool, "effect": effect}
+        return AcceptedRule.model_validate(await self.call("POST", f"/agents/{segment(agent)}/rules", body, person=True))
+
+    async def rules(self, *, agent: str | None = None) -> list[AcceptedRule]:
+        """The rules that people accepted."""
+        return [each async for each in self.pages("/rules", TypeAdapter(AcceptedRule), agent=agent)]
+
+    async def remove_rule(self, id: int) -> None:
+        await self.call("DELETE", f"/rules/{segment(id)}", person=True)

@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from handraise.core.fields import MAX_DEPTH
+from handraise.core.risk.tiers import NOWHERE, Surroundings
 from handraise.core.text import excerpt, fold
 
 
@@ -60,19 +61,19 @@ class Condition:
         values = " or ".join(str(value).lower() if isinstance(value, bool) else str(value) for value in self.values)
         return f"{name} {words if words.startswith('is') else 'is ' + words} {values}"
 
-    def check(self, arguments: object) -> tuple[Match, str]:
+    def check(self, arguments: object, where: Surroundings = NOWHERE) -> tuple[Match, str]:
         """How far this holds and, where that is unknown, why."""
         matches, problem = set[Match](), ""
         for value in _reach(arguments, self.argument):
             try:
-                matches.update(self._matches(value))
+                matches.update(self._matches(value, where))
             except _Unworkable as error:
                 problem = f"{'.'.join(self.argument)} {error}"
         if matches & {Match.YES, Match.PARTLY}:
             return (Match.YES if matches == {Match.YES} and not problem else Match.PARTLY), problem
         return (Match.UNKNOWN if problem else Match.NO), problem
 
-    def _matches(self, value: object) -> Iterator[Match]:
+    def _matches(self, value: object, where: Surroundings) -> Iterator[Match]:
         if self.test == "present":
             yield _match((value not in (None, "", [])) == self.values[0])
         elif value is None or value == []:
@@ -82,7 +83,8 @@ class Condition:
         else:
             compare = _COMPARISONS[_OPPOSITES.get(self.test, self.test)]
             for item in value if isinstance(value, list | tuple) else [value]:
-                for match in compare(item, self.values):
+                located = _located(item, self.values, where) if compare is _in_folder else (item, self.values)
+                for match in compare(*located):
                     yield match if self.test not in _OPPOSITES or match is Match.PARTLY else _match(match is Match.NO)
 
 
@@ -155,11 +157,27 @@ def _normal(path: str) -> str:
     return posixpath.normpath(re.sub(r"[/\\]+", "/", path))
 
 
-def _in_folder(value: object, folders: tuple[Any, ...]) -> Iterator[Match]:
+def _path(value: object) -> str:
     text = _text(value)
     if not text or text != text.strip() or text[0] in "~$%" or "\0" in text or re.match(r"[a-zA-Z]\w+:", text):
         raise _Unworkable("is not a plain path")
-    path = _normal(text)
+    return _normal(text)
+
+
+def _located(value: object, folders: tuple[Any, ...], where: Surroundings) -> tuple[object, tuple[Any, ...]]:
+    """Where the call says where it runs, a relative path starts there, and a relative folder at the project."""
+
+    def within(folder: str, path: str) -> str:
+        return path if _ABSOLUTE.match(path) else f"{folder}/{path}"
+
+    project = where.project or where.cwd
+    if project is None:
+        return value, folders
+    return within(where.cwd or project, _path(value)), tuple(within(project, _normal(each)) for each in folders)
+
+
+def _in_folder(value: object, folders: tuple[Any, ...]) -> Iterator[Match]:
+    path = _path(value)
     absolute = bool(_ABSOLUTE.match(path))
     comparable = [_normal(folder) for folder in folders if bool(_ABSOLUTE.match(_normal(folder))) == absolute]
     if not absolute and not comparable:

@@ -16,6 +16,7 @@ FAILURES: tuple[Cause, ...] = ("outage", "model_failed", "judge_failed")
 
 ReviewState = Literal["open", "decided", "expired", "cancelled", "retried"]
 Choice = Literal["approve", "override", "reject"]
+Scope = Literal["conversation", "project"]
 OUTCOMES: dict[Choice, Outcome] = {"approve": "approved", "override": "overridden", "reject": "rejected"}
 
 
@@ -33,6 +34,12 @@ class Decision(Input):
     """What to teach, in place of the request's own query and answer."""
     arguments: JsonObject | None = None
     """For `override` of an action: the whole edited object."""
+    always: Scope | None = None
+    """For `approve` of an action: also grant this tool in this conversation, or this command prefix in this project."""
+    not_yet: bool = False
+    """For `reject` of an action: ask again if the same call is made again."""
+    via: Literal["person", "callback"] = "person"
+    """For an action: `callback` says that code decided, and no person looked."""
     confirm_secret: bool = False
     """For a task: keep the response even though part of it looks like a secret."""
 

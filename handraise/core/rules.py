@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from handraise.core.conditions import Condition, Match, read_conditions
 from handraise.core.fields import Duration, Input, JsonObject, Label, Record, Storable
+from handraise.core.risk.tiers import NOWHERE, Surroundings
 from handraise.core.text import fold
 
 Effect = Literal["deny", "ask", "judge", "allow"]
@@ -58,11 +59,11 @@ class Rule(Input):
     def __str__(self) -> str:
         return f"{self.tool} when {' and '.join(map(str, self.conditions))}" if self.when else self.tool
 
-    def check(self, tool: str, arguments: object) -> tuple[Match, str]:
+    def check(self, tool: str, arguments: object, where: Surroundings = NOWHERE) -> tuple[Match, str]:
         """How far this rule fits a call, and which argument could not be read, if any."""
         if not fnmatchcase(fold(tool), fold(self.tool)):
             return Match.NO, ""
-        checks = [condition.check(arguments) for condition in self.conditions]
+        checks = [condition.check(arguments, where) for condition in self.conditions]
         match = min((match for match, _ in checks), default=Match.YES)
         return match, "" if match is Match.NO else next((problem for _, problem in checks if problem), "")
 
@@ -80,11 +81,18 @@ class ToolRules(Input):
     """Run unseen."""
     claim_within: Duration = "1h"
     """An approval that nobody claims in this time lapses."""
+    result_within: Duration = "10m"
+    """A claim that names no lease, and has no result in this time, makes the run `unknown`."""
     grants_last: Duration = "24h"
     """How long "approve always" holds."""
 
     def __bool__(self) -> bool:
         return bool(self.entries())
+
+    @property
+    def allow_everything(self) -> bool:
+        """`allow = ["*"]` and nothing stricter, which turns every hold off."""
+        return not (self.deny or self.ask or self.judge) and any(str(rule) == "*" for rule in self.allow)
 
     def entries(self) -> list[tuple[Effect, Rule]]:
         """Every rule with its effect, strictest first."""
@@ -121,6 +129,12 @@ class Ruling(Record):
     effect: Effect
     reason: str
     """In plain words. It quotes the rule, never an argument's value."""
+    rule: str | None = None
+    """The rule that decided, if one did."""
+    holds: list[str] = []
+    """For `ask`: every ground for asking. A grant covers only the grounds that its person saw."""
+    conditional: bool = False
+    """A rule for this tool looks at the arguments, and had a part in asking."""
     approvers: int = 1
     lift: list[str] = []
     might_be_denied: bool = False
@@ -130,9 +144,9 @@ class Ruling(Record):
 _SAYS: dict[Effect, str] = {"deny": "denies", "ask": "asks about", "judge": "judges", "allow": "allows"}
 
 
-def apply_rules(rules: ToolRules, tool: str, arguments: object) -> Ruling:
+def apply_rules(rules: ToolRules, tool: str, arguments: object, where: Surroundings = NOWHERE) -> Ruling:
     """The strictest match wins. A call that no rule matches, or whose match cannot be worked out, is asked about."""
-    checked = [(effect, rule, *rule.check(tool, arguments)) for effect, rule in rules.entries()]
+    checked = [(effect, rule, *rule.check(tool, arguments, where)) for effect, rule in rules.entries()]
     matched = [(effect, rule, match) for effect, rule, match, _ in checked if match >= Match.PARTLY]
     unclear = [(effect, rule, problem) for effect, rule, _, problem in checked if problem]
 
@@ -140,21 +154,26 @@ def apply_rules(rules: ToolRules, tool: str, arguments: object) -> Ruling:
         return rule.reason or f"A rule {_SAYS[effect]} {rule}."
 
     if matched and matched[0][0] == "deny":
-        return Ruling(effect="deny", reason=reason("deny", matched[0][1]))
+        return Ruling(effect="deny", reason=reason("deny", matched[0][1]), rule=str(matched[0][1]))
 
     approvers = max((rule.approvers for _, rule, match, _ in checked if match is not Match.NO), default=1)
+    asking = [rule for effect, rule, _ in matched if effect == "ask"]
+    holds = [f"ask {rule}" for rule in asking] + [f"unclear {effect} {rule}" for effect, rule, _ in unclear]
+    conditional = bool(unclear) or any(rule.when for rule in asking)
+    ask = Ruling(effect="ask", reason="", holds=holds, conditional=conditional, approvers=approvers)
     if unclear:
         effect, rule, problem = unclear[0]
         doubt = f"The argument {problem}, so the rule that {_SAYS[effect]} {rule} may apply."
-        return Ruling(effect="ask", reason=doubt, approvers=approvers, might_be_denied=effect == "deny")
-    if asking := [rule for effect, rule, _ in matched if effect == "ask"]:
+        return ask.model_copy(update={"reason": doubt, "rule": str(rule), "might_be_denied": effect == "deny"})
+    if asking:
         strictest = max(asking, key=lambda rule: rule.approvers)
-        return Ruling(effect="ask", reason=reason("ask", strictest), approvers=approvers)
+        return ask.model_copy(update={"reason": reason("ask", strictest), "rule": str(strictest)})
 
     # A rule that fits only in part can make a call stricter, but cannot let it through.
     fitting = [rule for _, rule, match in matched if match is Match.YES]
     if not fitting:
-        return Ruling(effect="ask", reason="No rule covers this call.")
+        narrowed = any(fnmatchcase(fold(tool), fold(rule.tool)) for rule in (*rules.judge, *rules.allow))
+        return Ruling(effect="ask", reason="No rule covers this call.", holds=["no rule"], conditional=narrowed)
     effect, rule, _ = matched[0]
     lift = list(dict.fromkeys(topic for rule in fitting for topic in rule.lift))
-    return Ruling(effect=effect, reason=reason(effect, rule), lift=lift)
+    return Ruling(effect=effect, reason=reason(effect, rule), rule=str(rule), lift=lift)

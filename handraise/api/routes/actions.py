@@ -1,5 +1,127 @@
-"""Routes for actions."""
+"""Sending a tool call and running it once, and the decisions that outlast a review."""
 
-from fastapi import APIRouter
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Path
+
+from handraise.api.auth import Admin, Anyone, Caller, Reviewer
+from handraise.api.needs import Limit, TheBackend, Wait
+from handraise.api.routes.requests import Until, get_request
+from handraise.core.action import Action, Call, Claim, Report
+from handraise.core.grants import Acceptance, AcceptedRule, Grant, Rejection, Suggestion
+from handraise.core.kinds import AnyRequest
+from handraise.core.page import Page
+from handraise.desk import actions as desk
+from handraise.desk import grants as standing
+from handraise.desk import reviews, runs
+from handraise.desk.waiting import wait_for
+from handraise.store import actions, grants, suggestions
+from handraise.store.requests import RequestRow
+from handraise.store.transaction import now
 
 router = APIRouter(tags=["actions"])
+
+
+@router.post("/agents/{agent}/actions", response_model=Action)
+async def submit_action(
+    agent: str, call: Call, who: Caller, backend: TheBackend, wait: Wait = 0, until: Until = "done"
+) -> AnyRequest:
+    """Ask whether a tool call may run. Once it may, claim it."""
+    request = await desk.submit(backend, agent, call, who.name)
+    return await get_request(request.id, who, backend, wait, until) if wait else request.shown()
+
+
+@router.post("/requests/{id}/claim")
+async def claim(id: str, who: Caller, backend: TheBackend, terms: Annotated[Claim | None, Body()] = None) -> Action:
+    """200, once, with the `arguments` to run the tool on. Otherwise 409, and the tool must not run."""
+    async with backend.store.write() as tx:
+        return runs.shown(await runs.claim(backend, tx, await runs.take(tx, id, who), terms or Claim()))
+
+
+@router.post("/requests/{id}/heartbeat", status_code=204)
+async def heartbeat(id: str, who: Caller, backend: TheBackend) -> None:
+    """Say that a claimed action is still running, which renews its lease."""
+    async with backend.store.write() as tx:
+        await runs.renew(tx, await runs.take(tx, id, who))
+
+
+@router.post("/requests/{id}/result")
+async def record_result(id: str, report: Report, who: Caller, backend: TheBackend) -> Action:
+    """Record what the claimed action returned or raised."""
+    async with backend.store.write() as tx:
+        return runs.shown(await runs.record(tx, await runs.take(tx, id, who), report))
+
+
+def _not_running(request: RequestRow) -> bool:
+    action = runs.shown(request)
+    return action.run != "claimed" or action.due is None
+
+
+@router.get("/requests/{id}/result")
+async def get_result(id: str, who: Anyone, backend: TheBackend, wait: Wait = 0) -> Action:
+    """The action, as soon as no runner is at work on it, or when the wait or the runner's lease ends."""
+    action = runs.shown(await wait_for(backend, id, who, 0))
+    if action.run == "claimed" and action.due:
+        seconds = min(wait, (action.due - now()).total_seconds())
+        action = runs.shown(await wait_for(backend, id, who, seconds, _not_running))
+    return action
+
+
+@router.get("/grants")
+async def list_grants(
+    who: Reviewer, backend: TheBackend, agent: str | None = None, cursor: str | None = None, limit: Limit = 100
+) -> Page[Grant]:
+    """The grants in force, newest first."""
+    async with backend.store.read() as db:
+        return await grants.live(db, who, agent=agent, cursor=cursor, limit=limit)
+
+
+@router.delete("/grants/{id}", status_code=204)
+async def revoke_grant(id: str, who: Reviewer, backend: TheBackend) -> None:
+    """The next call that it would have covered is asked about."""
+    await standing.revoke(backend, id, who)
+
+
+@router.get("/rejections")
+async def list_rejections(
+    who: Reviewer, backend: TheBackend, agent: str | None = None, cursor: str | None = None, limit: Limit = 100
+) -> Page[Rejection]:
+    """The rejections that stand, newest first."""
+    async with backend.store.read() as db:
+        return await actions.rejections(db, who, agent=agent, cursor=cursor, limit=limit)
+
+
+@router.delete("/rejections/{id}", status_code=204)
+async def lift_rejection(id: str, who: Reviewer, backend: TheBackend) -> None:
+    """The next such call is asked about again."""
+    await standing.lift(backend, id, who)
+
+
+@router.get("/suggestions")
+async def list_suggestions(who: Reviewer, backend: TheBackend, agent: str | None = None) -> Page[Suggestion]:
+    """The tool rules that recent decisions suggest, best supported first."""
+    async with backend.store.read() as db:
+        found = await suggestions.suggestions(db, who, agent)
+    return Page(items=[each for each in found if each.agent in backend.config.agents], next=None)
+
+
+@router.post("/agents/{agent}/rules")
+async def accept_rule(agent: str, chosen: Acceptance, who: Admin, backend: TheBackend) -> AcceptedRule:
+    """Put a suggested rule in force. 409 if the decisions no longer suggest it."""
+    return await standing.accept(backend, agent, chosen, who)
+
+
+@router.get("/rules")
+async def list_rules(who: Reviewer, backend: TheBackend, agent: str | None = None) -> Page[AcceptedRule]:
+    """The rules that people accepted. The config's own rules are not listed."""
+    async with backend.store.read() as db:
+        found = [rule for rule in await suggestions.accepted(db) if agent in (None, rule.agent)]
+    groups = (None, *who.groups)
+    seen = [rule for rule in found if who.role == "admin" or reviews.settings_of(backend, rule.agent).group in groups]
+    return Page(items=seen, next=None)
+
+
+@router.delete("/rules/{id}", status_code=204)
+async def remove_rule(id: Annotated[int, Path(ge=1, lt=2**63)], who: Admin, backend: TheBackend) -> None:
+    """Take an accepted rule out of force."""
+    await standing.remove(backend, id, who)

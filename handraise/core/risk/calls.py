@@ -113,6 +113,15 @@ def shell_line(tool: str, arguments: object, places: Places) -> tuple[str, Place
     return powershell_as_bash(command) if name == "powershell" else command, places
 
 
+def shell_command(tool: str, arguments: object, surroundings: Surroundings = NOWHERE) -> str | None:
+    """One text for a shell call's line and the folder that it runs in. None for other calls."""
+    try:
+        found = shell_line(tool, arguments, Places.of(surroundings))
+    except Unreadable:
+        return None
+    return found and f"{found[1].cwd}\n{found[0].strip()}"
+
+
 def _line_risk(line: str, places: Places) -> Risk:
     # Imported here because most calls are to file tools, and a hook pays for every import.
     from handraise.core.risk.shell import Shell

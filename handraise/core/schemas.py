@@ -1,0 +1,33 @@
+"""Checking arguments against a tool's JSON Schema."""
+
+from typing import Any
+
+from jsonschema import Draft202012Validator, SchemaError
+from jsonschema.exceptions import best_match
+from jsonschema.validators import validator_for
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from handraise.core.errors import Invalid
+from handraise.core.text import excerpt
+
+
+def check_schema(schema: dict[str, Any]) -> None:
+    if not isinstance(schema.get("$schema", ""), str):
+        raise Invalid("parameters: is not a JSON Schema: $schema must be text.")
+    try:
+        validator_for(schema, Draft202012Validator).check_schema(schema)
+    except SchemaError as error:
+        raise Invalid(f"parameters: is not a JSON Schema: {excerpt(error.message)}.") from None
+
+
+def check_arguments(schema: dict[str, Any], arguments: dict[str, Any]) -> None:
+    # An empty registry, because the default one fetches any address that a `$ref` names.
+    validator = validator_for(schema, Draft202012Validator)(schema, registry=Registry())
+    try:
+        error = best_match(validator.iter_errors(arguments))
+    except (Unresolvable, RecursionError):
+        raise Invalid("The tool's schema has a $ref that leads nowhere, so an edit cannot be checked.") from None
+    if error is not None:
+        place = ".".join(map(str, ["arguments", *error.absolute_path]))
+        raise Invalid(f"{excerpt(place)}: {excerpt(error.message)}.")

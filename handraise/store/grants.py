@@ -1,0 +1,46 @@
+"""Grants' rows."""
+
+from sqlalchemy import ColumnElement, and_, false, insert, or_, select, update
+
+from handraise.core.grants import Grant
+from handraise.core.identity import Identity
+from handraise.core.page import Page
+from handraise.store.paging import page, position
+from handraise.store.requests import RequestRow, reviewed_by
+from handraise.store.tables.actions import grants
+from handraise.store.tables.requests import requests
+from handraise.store.transaction import Reader, Transaction, now
+
+
+def _live() -> ColumnElement[bool]:
+    return and_(grants.c.revoked == false(), or_(grants.c.expires_at.is_(None), grants.c.expires_at > now()))
+
+
+async def add(tx: Transaction, grant: Grant) -> None:
+    await tx.run(insert(grants), **grant.model_dump())
+
+
+async def for_call(db: Reader, request: RequestRow, tool: str, project: str | None) -> list[Grant]:
+    query = select(grants).where(
+        grants.c.agent == request.agent,
+        grants.c.caller == request.caller,
+        grants.c.tool == tool,
+        or_(grants.c.conversation == (request.conversation or ""), grants.c.project == (project or "")),
+        _live(),
+    )
+    return [Grant.model_validate(row) for row in await db.rows(query.order_by(grants.c.seq))]
+
+
+async def revoke(tx: Transaction, id: str) -> bool:
+    return await tx.run(update(grants).where(grants.c.id == id, _live()).values(revoked=True)) == 1
+
+
+async def live(db: Reader, who: Identity, *, agent: str | None, cursor: str | None, limit: int) -> Page[Grant]:
+    """Newest first."""
+    query = select(grants).join(requests).where(_live(), reviewed_by(who))
+    if agent is not None:
+        query = query.where(grants.c.agent == agent)
+    if cursor is not None:
+        query = query.where(grants.c.seq < position(cursor)[0])
+    rows = await db.rows(query.order_by(grants.c.seq.desc()).limit(limit + 1))
+    return page(rows, limit, Grant.model_validate, lambda row: row["seq"])
