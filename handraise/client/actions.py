@@ -10,6 +10,7 @@ from handraise.client.transport import segment
 from handraise.core.action import Action, Place
 from handraise.core.grants import AcceptedRule, Grant, Rejection, Suggestion
 from handraise.core.prompt import Context
+from handraise.core.rules import Rule, ToolRules
 
 
 class Actions(Requests):
@@ -52,7 +53,9 @@ class Actions(Requests):
         }
         end = _end(wait)
         params = {"wait": _poll(end), "until": "held"}
-        return cast(Action, await self._follow(await self.start(f"/agents/{segment(agent)}/actions", body, params=params), end))
+        return cast(
+            Action, await self._follow(await self.start(f"/agents/{segment(agent)}/actions", body, params=params), end)
+        )
 
     async def claim(self, id: str, *, lease: float | None = None, reports: bool = True) -> Action:
         """Take an action's one run, and run the tool on the `arguments` returned. Raises `Conflict` if it must not run.
@@ -81,6 +84,13 @@ class Actions(Requests):
             if action.run != "claimed" or action.due is None:
                 return action
 
+    async def tool_rules(self, agent: str) -> ToolRules:
+        """The config's rules for an agent's tools, with the accepted `deny` rules."""
+        found = await self.call("GET", f"/agents/{segment(agent)}/tools")
+        # An accepted rule may hide one of the config's, which would be a mistake within a config.
+        denied = [Rule.model_validate(rule) for rule in found.pop("deny")]
+        return ToolRules.model_validate(found).model_copy(update={"deny": denied})
+
     async def grants(self, *, agent: str | None = None) -> list[Grant]:
         """The grants in force, newest first."""
         return [each async for each in self.pages("/grants", TypeAdapter(Grant), agent=agent)]
@@ -102,7 +112,9 @@ class Actions(Requests):
     async def accept_rule(self, agent: str, tool: str, effect: Literal["allow", "deny"]) -> AcceptedRule:
         """Put a suggested rule in force. Raises `Conflict` if the decisions no longer suggest it."""
         body = {"tool": tool, "effect": effect}
-        return AcceptedRule.model_validate(await self.call("POST", f"/agents/{segment(agent)}/rules", body, person=True))
+        return AcceptedRule.model_validate(
+            await self.call("POST", f"/agents/{segment(agent)}/rules", body, person=True)
+        )
 
     async def rules(self, *, agent: str | None = None) -> list[AcceptedRule]:
         """The rules that people accepted."""

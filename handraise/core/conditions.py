@@ -11,8 +11,7 @@ from enum import IntEnum
 from fnmatch import fnmatchcase
 from typing import Any
 
-from handraise.core.fields import MAX_DEPTH
-from handraise.core.risk.tiers import NOWHERE, Surroundings
+from handraise.core.risk.tiers import MAX_DEPTH, NOWHERE, Surroundings
 from handraise.core.text import excerpt, fold
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from handraise.core.assessment import Assessment, Seen
 from handraise.core.fields import Input, Label, Record
 from handraise.core.review import Choice, Scope
+from handraise.core.risk import Tier
 
 ENOUGH: dict[str, int] = {"allow": 10, "deny": 5}
 """How many decisions, all alike, make a suggestion."""
@@ -15,7 +16,7 @@ RECENT_DAYS = 30
 
 
 class Grant(Record):
-    """ "Approve always". It covers one caller's calls to one tool."""
+    """What "approve always" gives. It covers one caller's calls to one tool."""
 
     id: str
     """The id of the request that it was given with."""
@@ -99,7 +100,7 @@ class AcceptedRule(Suggestion):
 def suggestible(assessed: Assessment) -> bool:
     """Whether the tool's name says enough. It does not for a shell, or where a rule looked at the arguments."""
     plain = assessed.ruling.effect == "ask" and not assessed.ruling.conditional
-    return plain and assessed.grantable and assessed.command is None and assessed.risk.tier != "critical"
+    return plain and assessed.grantable and assessed.command is None
 
 
 def suggest(agent: str, tool: str, tallies: list[Tally]) -> Suggestion | None:
@@ -108,8 +109,10 @@ def suggest(agent: str, tool: str, tallies: list[Tally]) -> Suggestion | None:
     for tally in tallies:
         counts[tally.decision] += tally.count
     total, named = counts.total(), [tally for tally in tallies if tally.seen]
-    if counts["approve"] == total and sum(tally.count for tally in named) >= ENOUGH["allow"]:
-        seen = [tally.seen for tally in named if tally.seen]
+    # However often a payment or a deletion was right, the next one may not be.
+    mild = [tally for tally in named if tally.seen and tally.seen.tier is not Tier.critical]
+    if counts["approve"] == total and sum(tally.count for tally in mild) >= ENOUGH["allow"]:
+        seen = [tally.seen for tally in mild if tally.seen]
         evidence = f"{tool} was approved {total} times of {total}."
         return Suggestion(agent=agent, tool=tool, effect="allow", decisions=total, evidence=evidence, seen=seen)
     if counts["reject"] == total and sum(tally.count for tally in named) >= ENOUGH["deny"]:

@@ -69,7 +69,7 @@ def _own(backend: Backend) -> Surroundings:
     settings = backend.settings
     urls = (backend.url, settings.folder.url, settings.temporal_ui_url, f"//{settings.temporal_address or ''}")
     ports = {urlsplit(url).port for url in urls if url} - {80, 443}
-    paths = filter(None, (settings.folder.path, backend.config.file))
+    paths = [settings.folder.path]
     return Surroundings(own_paths=[str(path) for path in paths], own_ports=[port for port in ports if port])
 
 
@@ -105,7 +105,9 @@ async def _refuse(
 async def release(backend: Backend, tx: Transaction, request: RequestRow, why: AllowedBy, **data: Any) -> RequestRow:
     """Let a locked, running action run with no person, with `data` added to the event."""
     detail = request.detail | {"allowed_by": why} | await runs.offer(backend, tx, request)
-    return await requests.finish(tx, request, Result(outcome="released"), data={"allowed_by": why} | data, detail=detail)
+    return await requests.finish(
+        tx, request, Result(outcome="released"), data={"allowed_by": why} | data, detail=detail
+    )
 
 
 async def hold(backend: Backend, tx: Transaction, request: RequestRow, found: Assessment, why: Hold) -> RequestRow:
@@ -127,6 +129,12 @@ def to_review(found: Assessment) -> dict[str, Any]:
         "always": found.scopes(),
         "prefixes": found.prefixes(),
     }
+
+
+async def decide(*args: Any) -> None:
+    from handraise.desk import approvals
+
+    await approvals.decide(*args)
 
 
 async def abandon(tx: Transaction, request: RequestRow) -> RequestRow:

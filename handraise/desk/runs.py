@@ -99,7 +99,9 @@ async def lose(tx: Transaction, request: RequestRow) -> RequestRow:
 
 async def _finish(tx: Transaction, request: RequestRow, run: str, **fields: Any) -> RequestRow:
     requests.emit(tx, request, "action.finished", run=run)
-    return await requests.change(tx, request, detail=request.detail | {"run": run} | fields | await _due(tx, request, None))
+    return await requests.change(
+        tx, request, detail=request.detail | {"run": run} | fields | await _due(tx, request, None)
+    )
 
 
 async def close_overdue(backend: Backend) -> None:

@@ -66,7 +66,9 @@ async def lift(tx: Transaction, request: RequestRow) -> bool:
     return fingerprint is not None and await tx.run(lifting) > 0
 
 
-async def rejections(db: Reader, who: Identity, *, agent: str | None, cursor: str | None, limit: int) -> Page[Rejection]:
+async def rejections(
+    db: Reader, who: Identity, *, agent: str | None, cursor: str | None, limit: int
+) -> Page[Rejection]:
     """Newest first."""
     query = _STANDING.where(reviewed_by(who))
     if agent is not None:

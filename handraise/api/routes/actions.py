@@ -1,5 +1,6 @@
 """Sending a tool call and running it once, and the decisions that outlast a review."""
 
+import re
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Path
@@ -11,6 +12,7 @@ from handraise.core.action import Action, Call, Claim, Report
 from handraise.core.grants import Acceptance, AcceptedRule, Grant, Rejection, Suggestion
 from handraise.core.kinds import AnyRequest
 from handraise.core.page import Page
+from handraise.core.rules import Rule, ToolRules
 from handraise.desk import actions as desk
 from handraise.desk import grants as standing
 from handraise.desk import reviews, runs
@@ -65,6 +67,17 @@ async def get_result(id: str, who: Anyone, backend: TheBackend, wait: Wait = 0) 
         seconds = min(wait, (action.due - now()).total_seconds())
         action = runs.shown(await wait_for(backend, id, who, seconds, _not_running))
     return action
+
+
+@router.get("/agents/{agent}/tools", response_model=None)
+async def get_tool_rules(agent: str, who: Anyone, backend: TheBackend) -> ToolRules:
+    """The config's tool rules and the accepted `deny` rules, for a caller that sends only the calls that need it."""
+    rules = backend.config.agent(agent).tools
+    async with backend.store.read() as db:
+        denied = [rule for rule in await suggestions.accepted(db) if (rule.agent, rule.effect) == (agent, "deny")]
+    # Any character that a glob would read, or refuse, becomes a wildcard: too wide only sends one call more.
+    more = [Rule(tool=re.sub(r"[^\w-]", "?", rule.tool)) for rule in denied]
+    return rules.model_copy(update={"deny": [*rules.deny, *more]})
 
 
 @router.get("/grants")

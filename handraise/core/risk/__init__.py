@@ -7,4 +7,13 @@ from handraise.core.risk.calls import classify, shell_command
 from handraise.core.risk.prefixes import command_prefixes, prefixes_cover, suggest_prefixes
 from handraise.core.risk.tiers import Risk, Surroundings, Tier
 
-__all__ = ["Risk", "Surroundings", "Tier", "classify", "command_prefixes", "prefixes_cover", "shell_command", "suggest_prefixes"]
+__all__ = [
+    "Risk",
+    "Surroundings",
+    "Tier",
+    "classify",
+    "command_prefixes",
+    "prefixes_cover",
+    "shell_command",
+    "suggest_prefixes",
+]
