@@ -10,6 +10,7 @@ from pydantic import PrivateAttr, ValidationError, field_validator
 from handraise.core.agent import Agent
 from handraise.core.errors import ConfigError, NotFound
 from handraise.core.fields import Name, describe
+from handraise.core.identity import CallsPerMinute
 from handraise.core.model_choice import FiniteDuration, Url
 from handraise.core.rules import ToolRules
 from handraise.core.section import Section
@@ -25,6 +26,10 @@ class Config(Section):
     """Where people reach the dashboard, for links. The default is where the service listens."""
     mend_every: FiniteDuration = "30s"
     """How often to look for what a crash or a terminated workflow left half done."""
+    session_lifetime: FiniteDuration = "14d"
+    """How long a sign-in to the dashboard lasts."""
+    calls_per_minute: CallsPerMinute = 30_000
+    """How many calls one token may make to one API process."""
 
     _folder: Path | None = PrivateAttr(None)
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from fastapi import FastAPI
 
+from handraise.api.allowances import Allowances
 from handraise.api.errors import ErrorBody, handle_errors
 from handraise.api.limits import Limits
 from handraise.api.mcp import serve_mcp
@@ -21,25 +22,45 @@ from handraise.api.routes import (
     people,
     requests,
     reviews,
+    session,
     tasks,
     tokens,
 )
+from handraise.api.single_sign_on import Identify
 from handraise.backend import Backend
 
+_AREAS = (
+    requests,
+    reviews,
+    events,
+    session,
+    agents,
+    actions,
+    tasks,
+    learning,
+    insights,
+    people,
+    tokens,
+    operations,
+)
 _ERRORS: dict[int | str, dict[str, Any]] = {
     "4XX": {"model": ErrorBody, "description": "Refused, with the cause. Nothing was changed."},
     503: {"model": ErrorBody, "description": "The database or Temporal is away. Try again."},
 }
 
 
-def build_app(backend: Callable[[], Awaitable[Backend]], **options: Any) -> FastAPI:
+def build_app(
+    backend: Callable[[], Awaitable[Backend]], *, identify: Identify | None = None, **options: Any
+) -> FastAPI:
     # The interactive docs pages load scripts from other hosts, so only the schema is served.
     app = FastAPI(title="handraise", version=version("handraise"), docs_url=None, redoc_url=None, **options)
     app.state.backend = backend
+    app.state.identify = identify
+    app.state.allowances = Allowances()
     app.add_middleware(Limits)
     handle_errors(app)
     app.include_router(health.router, responses={503: _ERRORS[503]})
-    for routes in (requests, reviews, events, agents, actions, tasks, learning, insights, people, tokens, operations):
+    for routes in _AREAS:
         app.include_router(routes.router, prefix="/v1", responses=_ERRORS)
     serve_mcp(app)
     serve_pages(app)

@@ -6,24 +6,49 @@ from typing import Annotated
 from fastapi import Depends, Request, Security
 from fastapi.security import HTTPBearer
 
+from handraise.api.browser import CSRF_HEADER, SessionCookie, refuse_forgery
 from handraise.api.needs import TheBackend
+from handraise.api.single_sign_on import ask_host
 from handraise.backend import Backend
 from handraise.core.errors import Forbidden, Unauthenticated
-from handraise.core.identity import Identity, Role
-from handraise.store import tokens
+from handraise.core.identity import Identity, Role, Token
+from handraise.store import sessions, tokens
 
 _bearer = HTTPBearer(auto_error=False, description="From `handraise token create`.")
+_SEND_A_TOKEN = "send a token as `Authorization: Bearer TOKEN`. `handraise token create` makes one."
 
 
 async def identify(request: Request, backend: Backend) -> Identity:
-    credentials = await _bearer(request)
-    if credentials is None:
-        raise Unauthenticated("Send a token as `Authorization: Bearer TOKEN`. `handraise token create` makes one.")
+    """By a token, else by the host app's single sign-on if it has one, else by the session cookie."""
+    credentials, host = await _bearer(request), request.app.state.identify
+    # The host app may have bearer tokens of its own.
+    if credentials and (host is None or credentials.credentials.startswith(tokens.PREFIX)):
+        return await _by_token(request, backend, credentials.credentials)
+    if host is not None:
+        if (who := await ask_host(host, request)) is None:
+            raise Unauthenticated(f"Sign in to the app that hosts this page, or {_SEND_A_TOKEN}", sign_in="host")
+        refuse_forgery(request)
+        return who
+    if not (cookie := SessionCookie(request, backend.config).value):
+        raise Unauthenticated(f"Sign in, or {_SEND_A_TOKEN}", sign_in="password")
+    refuse_forgery(request)
     async with backend.store.read() as db:
-        token = await tokens.find(db, credentials.credentials)
+        who = await sessions.find(db, cookie, request.headers.get(CSRF_HEADER))
+    if who is None:
+        raise Unauthenticated("Your session has ended. Sign in again.", sign_in="password")
+    return who
+
+
+async def _by_token(request: Request, backend: Backend, secret: str) -> Token:
+    async with backend.store.read() as db:
+        token = await tokens.find(db, secret)
     if token is None or token.revoked_at is not None:
         raise Unauthenticated("This token is unknown or was revoked. `handraise token create` makes a new one.")
-    return Identity(name=token.name, role=token.role, groups=token.groups)
+    # A stream checks its credentials again and again, and is still one call.
+    if "handraise.counted" not in request.scope:
+        request.app.state.allowances.spend(token.id, token.calls_per_minute or backend.config.calls_per_minute)
+        request.scope["handraise.counted"] = True
+    return token
 
 
 async def _anyone(request: Request, backend: TheBackend, _: Annotated[object, Security(_bearer)]) -> Identity:

@@ -1,7 +1,42 @@
-"""The client's calls for people."""
+"""The client's calls for accounts and signing in."""
+
+from collections.abc import Sequence
+
+from pydantic import TypeAdapter
 
 from handraise.client.requests import Requests
+from handraise.client.transport import segment
+from handraise.core.account import PersonRole, Session, User
 
 
 class People(Requests):
-    pass
+    async def whoami(self) -> Session:
+        """The name, role and groups under which this client reviews."""
+        return Session.model_validate(await self.call("GET", "/me", person=True))
+
+    async def sign_in_link(self) -> str:
+        """A link that signs a browser on the service's machine in to the dashboard, once, as this client's person."""
+        link = await self.call("POST", "/session/link", person=True, patience=self.patience)
+        return f"{self.url}/#/sign-in/{link['code']}"
+
+    async def create_user(
+        self, name: str, password: str, *, role: PersonRole = "reviewer", groups: Sequence[str] = ()
+    ) -> User:
+        body = {"name": name, "password": password, "role": role, "groups": groups}
+        return User.model_validate(await self.call("POST", "/users", body, person=True))
+
+    async def users(self) -> list[User]:
+        return [user async for user in self.pages("/users", TypeAdapter(User))]
+
+    async def change_user(
+        self,
+        name: str,
+        *,
+        role: PersonRole | None = None,
+        groups: Sequence[str] | None = None,
+        password: str | None = None,
+        disabled: bool | None = None,
+    ) -> User:
+        """What is left out stays as it is."""
+        body = {"role": role, "groups": groups, "password": password, "disabled": disabled}
+        return User.model_validate(await self.call("PATCH", f"/users/{segment(name)}", body, person=True))

@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from handraise.core.fields import Input, Name, Record
+from handraise.core.text import fold
 
 Role = Literal["caller", "reviewer", "admin"]
 
@@ -28,26 +29,31 @@ class Identity(Record):
         return self.role in (role, "admin")
 
     def is_named(self, name: str) -> bool:
-        return self.name.casefold() == name.casefold()
+        """One name is one person, however it is spelled and whichever credential carries it."""
+        return fold(self.name) == fold(name)
 
 
-def _not_ours(name: str) -> str:
-    if name.casefold() in (TEMPORAL, TRIAL, SYSTEM):
+def not_ours(name: str) -> str:
+    if fold(name) in (TEMPORAL, TRIAL, SYSTEM):
         raise ValueError(f"{name!r} is a name that handraise uses itself: choose another")
     return name
 
 
-PersonName = Annotated[Name, AfterValidator(_not_ours)]
+PersonName = Annotated[Name, AfterValidator(not_ours)]
+CallsPerMinute = Annotated[int, Field(ge=1, le=1_000_000_000, strict=True)]
 
 
 class NewToken(Input):
     name: PersonName
     role: Role
     groups: list[Name] = []
+    calls_per_minute: CallsPerMinute | None = None
+    """In place of the config's `calls_per_minute`."""
 
 
 class Token(Identity):
     id: int
+    calls_per_minute: int | None = None
     created_at: datetime
     revoked_at: datetime | None = None
 

@@ -11,6 +11,7 @@ from handraise.core.text import excerpt
 from handraise.store.tables.people import tokens
 from handraise.store.transaction import Reader, Transaction, now
 
+PREFIX = "hr_"
 _BY_HASH = select(tokens).where(tokens.c.hash == bindparam("hash"))
 
 
@@ -19,7 +20,7 @@ def hashed(secret: str) -> str:
 
 
 async def issue(tx: Transaction, new: NewToken, *, actor: str) -> IssuedToken:
-    secret = "hr_" + secrets.token_urlsafe(32)
+    secret = PREFIX + secrets.token_urlsafe(32)
     row = await tx.row(insert(tokens).returning(tokens), hash=hashed(secret), created_at=now(), **new.model_dump())
     token = IssuedToken.model_validate({**(row or {}), "token": secret})
     tx.emit("token.created", actor=actor, data={"id": token.id, **new.model_dump()})
@@ -42,6 +43,14 @@ async def revoke(tx: Transaction, which: str, *, actor: str) -> list[Token]:
     chosen = [token for token in live if str(token.id) == which] or [token for token in live if token.name == which]
     if not chosen:
         raise NotFound(f"There is no live token with the id or name {excerpt(which)!r}.")
+    return await _revoke(tx, chosen, actor)
+
+
+async def revoke_all_of(tx: Transaction, name: str, *, actor: str) -> None:
+    await _revoke(tx, [token for token in await every(tx) if not token.revoked_at and token.is_named(name)], actor)
+
+
+async def _revoke(tx: Transaction, chosen: list[Token], actor: str) -> list[Token]:
     at = now()
     await tx.run(update(tokens).where(tokens.c.id.in_([token.id for token in chosen])).values(revoked_at=at))
     for token in chosen:
