@@ -31,7 +31,7 @@ class Config(Section):
     calls_per_minute: CallsPerMinute = 30_000
     """How many calls one token may make to one API process."""
 
-    _folder: Path | None = PrivateAttr(None)
+    _file: Path | None = PrivateAttr(None)
 
     @field_validator("agents")
     @classmethod
@@ -53,13 +53,18 @@ class Config(Section):
             raise ConfigError(f"{file} is not valid TOML: {error}.") from None
         except ValidationError as error:
             raise ConfigError(f"{file}: {describe(error)}") from None
-        config._folder = file.resolve().parent
+        config._file = file.resolve()
         return config
+
+    @property
+    def file(self) -> Path | None:
+        """The file that it came from, if any."""
+        return self._file
 
     @property
     def folder(self) -> Path | None:
         """Where the file lies, if it came from one."""
-        return self._folder
+        return self._file and self._file.parent
 
     def agent(self, name: str) -> Agent:
         if name not in self.agents:

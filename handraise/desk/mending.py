@@ -6,7 +6,7 @@ from temporalio.client import WorkflowExecutionStatus
 
 from handraise.backend import Backend
 from handraise.core.errors import NotFound
-from handraise.desk import actions, reviews
+from handraise.desk import reviews, runs
 from handraise.store import requests
 from handraise.store.requests import RequestRow
 from handraise.store.transaction import Transaction, now
@@ -14,6 +14,7 @@ from handraise.store.transaction import Transaction, now
 
 async def mend_requests(backend: Backend, *, thorough: bool) -> None:
     """A routine run leaves alone what the API may be starting this moment, and reads no list that it can avoid."""
+    await runs.close_overdue(backend)
     engine = backend.engine
     before = now() - timedelta(seconds=0 if thorough else 5)
     async with backend.store.read() as db:
@@ -56,6 +57,4 @@ async def abandon(tx: Transaction, request: RequestRow, reason: str) -> None:
     """Leave nothing open for a locked request whose workflow is gone."""
     if request.status != "done":
         request = await reviews.close(tx, request, actor=None, reason=reason)
-    if request.kind == "action":
-        request = await actions.abandon(tx, request)
     await requests.change(tx, request, live=False, wake=False)
