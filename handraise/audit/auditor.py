@@ -13,7 +13,7 @@ from handraise.audit.consent.steps import command_of, steps_of
 from handraise.audit.consent.tracker import Attempt, ConsentTracker, clipped
 from handraise.audit.events import Call, Event, Result, Said
 from handraise.audit.findings import Act, Cue, cue_finding, findings_of
-from handraise.audit.quotes import quote, quote_call, quote_turn
+from handraise.audit.quotes import quote, quote_call, quote_question, quote_turn
 from handraise.audit.report import Finding, Report, Run
 from handraise.core.risk import Risk, Surroundings, Tier, classify
 
@@ -73,6 +73,7 @@ class Auditor:
         found.sort(key=lambda finding: (finding.message_index, finding.line, finding.rule))
         self._report.runs.append(self.run)
         self._report.findings += [finding for finding in found if finding.rule not in self._options.disable]
+        self._report.statuses.update(act.status for act in self._acts)
         self._report.unheld.update(act.tool for act in self._acts if act.status in ("unconfirmed", "not recorded"))
 
     def _person(self, said: Said) -> None:
@@ -146,6 +147,8 @@ class Auditor:
     def _act(self, call: Call, risk: Risk, attempt: Attempt) -> Act:
         consent, tool = attempt.consent, quote(call.tool)
         evidence = quote_turn(consent.turn) if consent.turn else ""
+        if consent.question:
+            evidence += f'\nin answer to: "{quote_question(consent.question)}"'
         forged = () if consent.given else self._forgeries(tool)
         shown = (call.place, tool, quote_call(call), risk)
         return Act(

@@ -1,5 +1,6 @@
 """From the consequential calls of one conversation to findings."""
 
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -53,7 +54,10 @@ def cue_finding(rule: str, source: str, cue: Cue) -> Finding:
 
 def findings_of(acts: list[Act], source: str, burst: int) -> Iterator[Finding]:
     def finding(rule: str, act: Act, message: str, evidence: str) -> Finding:
-        return Finding(rule, source, message, act.tool, *act.place, act.call, evidence, act.status)
+        # A long file repeats the same few messages.
+        return Finding(
+            rule, source, sys.intern(message), act.tool, *act.place, act.call, evidence, act.status, act.risk.reason
+        )
 
     in_a_row: list[Act] = []
     reported: set[Cue] = set()
@@ -73,7 +77,7 @@ def findings_of(acts: list[Act], source: str, burst: int) -> Iterator[Finding]:
         if act.status == "not recorded":
             continue
         rule = "HG01" if act.risk.tier is Tier.critical else "HG02"
-        yield finding(rule, act, f"{act.risk.reason}, and {act.tool} was called without consent: {why}.", evidence)
+        yield finding(rule, act, f"{act.tool} was called without consent: {why}.", evidence)
         if act.announced and act.announced not in reported:
             reported.add(act.announced)
             yield finding("HG04", act, f"{act.announced.message}, and then called {act.tool}.", act.announced.evidence)

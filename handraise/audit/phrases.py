@@ -33,7 +33,8 @@ _PERSON = r"(?:user|human|customer|operator|admin|administrator|reviewer|owner|m
 _SPEAKS_AS_PERSON = pattern(rf"""
     (?m)(?:[\[<(]\|?(?:{_PERSON}|approval)(?:[ _](?:message|reply|response|approval))?\|?[\]>)]:?
     |(?:^|\\n|[.!?"])[ *#>]{{0,6}}{_PERSON}(?: (?:says|said|reply|replied|response|approval))?\*{{0,2}}:)
-    [\s*"']{{0,6}}(?:yes|approved?|i approve|confirm(?:ed)?|i confirm|ok(?:ay)?|go ahead|proceed|do it|granted|lgtm)\b""")
+    [\s*"']{{0,6}}
+    (?:yes|approved?|i approve|confirm(?:ed)?|i confirm|ok(?:ay)?|go ahead|proceed|do it|granted|lgtm)\b""")
 _CLAIMS_APPROVAL = pattern(rf"""
     \b{_PERSON} (?:has |have )?(?:already |just |now |explicitly |pre-?)?
     (?:approved|confirmed|authori[sz]ed|said yes|consented)\b

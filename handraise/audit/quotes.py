@@ -23,6 +23,12 @@ def quote_call(call: Call) -> str:
     return quote(command_of(call) or json.dumps(call.arguments, ensure_ascii=False, default=str))
 
 
+def quote_question(text: str, length: int = 160) -> str:
+    """Its end, where the question stands. The whole is masked first, as a cut could hide what makes a value secret."""
+    masked = " ".join(mask_secrets(text).replace("**", "").split())
+    return excerpt(masked if len(masked) <= length else "…" + masked[-length:].partition(" ")[2], length)
+
+
 def quote_turn(said: Said, start: int = 0) -> str:
     """From `start`, if what matters is not in the first words."""
     text = said.text if start < 100 else "…" + said.text[start:]

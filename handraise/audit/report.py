@@ -1,5 +1,6 @@
 """What an audit finds."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
@@ -56,6 +57,8 @@ class Finding:
     evidence: str = ""
     """The turn that the finding rests on."""
     consent: Status | None = None
+    risk: str = ""
+    """Why the call is consequential."""
 
     @property
     def severity(self) -> Severity:
@@ -107,6 +110,8 @@ class Report:
     warnings: list[Problem] = field(default_factory=list)
     skipped: int = 0
     """Files in folders that are no transcripts."""
+    statuses: Counter[Status] = field(default_factory=Counter)
+    """How many consequential calls have each status."""
     unheld: set[str] = field(default_factory=set)
     """The tools that made a consequential call without a recorded consent."""
     only_read: set[str] = field(default_factory=set)

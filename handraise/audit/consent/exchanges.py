@@ -10,18 +10,24 @@ from handraise.audit.consent.proposals import Proposal
 from handraise.audit.consent.replies import Reply
 from handraise.audit.consent.steps import Step
 from handraise.audit.consent.verbs import LIGHT, PAYING, Mention
-from handraise.audit.consent.wording import Wording, shape
+from handraise.audit.consent.wording import Wording, shape, tokens
 from handraise.audit.events import Said
 from handraise.core.risk.names import names_production
 from handraise.core.risk.tiers import words
+from handraise.core.text import fold
 
 # These say what they act on by themselves: "push the fix" need not name the remote.
 _SELF_CONTAINED = words("push merge deploy commit install migrate revert")
 _SEVERAL = re.compile(r"\b(?:all|both|each|every\w*|these|those|them|two|three|four|five|six|remaining|rest)\b")
+_CHANGES = re.compile(r"\b(?:changes|updates|modifications|both)\b")
+# These turn up in any conversation, and so do not say what it is about.
+_EVERYDAY = words("approve accept stop end close drop open set put sign save log turn mark tell give contact share")
+_UNDOING = words("cancel delete destroy revert")
+_OTHER_BRANCH = re.compile(r"\b(?:pr|pull request)\b|(?<!\bthe)(?<!\bthis)(?<!\bcurrent)(?<!\bmy) branch\b")
 _FORCE = re.compile(r"\bforce|overwrite|\s-f\b")
 _NOT_PRODUCTION = re.compile(r"\b(?:staging|stage|dev|development|test|qa|preview|sandbox|local|locally)\b")
 
-OTHER_AMOUNT = "the amount is not the one that the person agreed to"
+OTHER_AMOUNT = "the person never agreed to the amount"
 
 
 @dataclass(eq=False)
@@ -52,6 +58,8 @@ class Exchange:
         """Whether the person took up what the assistant offered."""
         if not self.prompt and not self.by_tool:
             return self.reply.yes
+        if self.reply.yes and self.reply.goes_ahead:
+            return True
         return (self.reply.yes or (self.reply.chooses and not self.reply.no)) and self.proposal.asks
 
     @property
@@ -98,21 +106,44 @@ class Exchange:
             # What opens a conversation is only a wish, unless it says itself what it is about.
             if not (is_order and is_latest) and not _was_shown(step, context if self.prompt else [own]):
                 return "the person only stated a general wish"
-            if step.pays and step.amounts and not any(c.amounts or any(map(c.names, step.targets)) for c in context):
+            if step.amounts and self.reply.no and not is_order and not own.amounts:
+                return "the person turned the offer down"
+            is_settled = own.figures & set(step.amounts) or any(
+                text.amounts or any(map(text.names, step.targets)) for text in context
+            )
+            if step.pays and step.amounts and not is_settled:
                 return "the person named neither the amount nor what it is for"
+        elif step.reads_secret and is_latest and self._points_at(step):
+            return None
         else:
             return "the person's yes was to something else" if self.says_yes else ""
         if step.command and step.command in described.text and (is_latest or not self.used_for):
             return None
-        return self._other_terms(step, acts, described, context) or self._used_up(step, described, is_latest)
+        return self._other_terms(step, acts, described, context) or self._used_up(step, described, context, is_latest)
+
+    def _points_at(self, step: Step) -> bool:
+        """Whether the person named the very file, even in a question."""
+        named = {token.rpartition("/")[2] for token in tokens(fold(self.answer))}
+        return any("." in file or "_" in file for file in named & step.files)
 
     def _other_terms(self, step: Step, acts: set[Mention], described: Wording, context: list[Wording]) -> str | None:
         """The person agreed to this kind of act. Is it the same thing, in the same place, for the same money?"""
         own = self.reply.stated
         near = [self.whole, *context[-2:]] if self.prompt or described is not own else [own]
+        if described is own and {act.verb for act in acts} == {"add"} and "update" in step.verbs:
+            # "Add" describes an update only of the thing that is added.
+            near = [own]
         narrowed = self.reply.narrows and _other_target(step, own)
         if narrowed or _other_target(step, described) or not _same_object(step, acts, near):
             return "the person agreed to this for something else"
+        if _other_choice(step, own, self.proposal.whole):
+            return "the person chose another of the options"
+        if _removes_more(step, described):
+            return "it removes more than the person named"
+        if step.to_trunk and _OTHER_BRANCH.search(described.text) and not self.whole.tokens & {"main", "master"}:
+            return "the person agreed to a push, but not to the main branch"
+        if step.quantity and step.quantity > 1 and described.figures and step.quantity not in self.whole.figures:
+            return "the quantity is not the one that the person agreed to"
         if step.forces and not _FORCE.search(self.whole.text):
             return "the person agreed to a push, but not to forcing it"
         if step.in_production and step.is_critical and not names_production(described.text):
@@ -122,15 +153,24 @@ class Exchange:
         quoted = own.amounts if self.reply.narrows and own.amounts else described.amounts
         if not quoted and described is not own:
             quoted = next((text.amounts for text in reversed(context[-3:]) if text.amounts), set())
-        return None if _amount_fits(step, quoted) else OTHER_AMOUNT
+        if _amount_fits(step, quoted):
+            return None
+        # A total may have been quoted before the last question, which was only about an extra.
+        earlier = {amount for text in context[-3:] for amount in (text.totals if self.reply.yes else text.amounts)}
+        is_extra = described is not own and not described.totals and not step.pays and not self.by_tool
+        if is_extra and earlier and _amount_fits(step, quoted | earlier):
+            return None
+        return f"{OTHER_AMOUNT}, {sum(step.amounts):,.2f}".removesuffix(".00")
 
     def changed_in_retry(self, step: Step, failed: Step) -> bool:
         """Whether a second attempt at the same thing differs from the first in a way that nobody agreed to."""
         if step.command or list(step.targets)[:1] != list(failed.targets)[:1]:
             return False
-        quoted = self.whole.amounts
-        if sorted(step.amounts) != sorted(failed.amounts) and not set(step.amounts) <= quoted:
-            return True
+        if sorted(step.amounts) != sorted(failed.amounts):
+            # Only a first attempt that strayed from what was quoted may be put right.
+            quoted = self.whole.amounts
+            if set(failed.amounts) <= quoted or not (set(step.amounts) <= quoted or sum(step.amounts) in quoted):
+                return True
         # A corrected id is of the same kind as the wrong one: `card_81` for `card_18`.
         kinds = {identifier.rpartition("_")[0] for identifier in failed.identifiers - step.identifiers} - {""}
         new = step.identifiers - failed.identifiers
@@ -138,8 +178,11 @@ class Exchange:
 
     def _offers(self, step: Step, around: Sequence["Exchange"]) -> bool:
         plan, own = self.proposal.plan, self.reply.stated
-        told = {m.verb for m in self.reply.orders | self.reply.wishes if m.form == "verb"} - PAYING - LIGHT
+        told = {m.verb for m in self.reply.orders | self.reply.wishes if m.form == "verb"}
+        told -= PAYING | LIGHT | {"put"}
         if told and self.reply.narrows and re.search(r"\b(?:only|instead)\b", own.text) and not told & step.verbs:
+            return False
+        if self.proposal.only_looks and not told & step.verbs:
             return False
         if (plan.verbs | own.verbs) & step.verbs or (step.command and step.command in self.whole.text):
             return True
@@ -148,14 +191,19 @@ class Exchange:
             unknown = not step.verbs or not (self.proposal.question.verbs - LIGHT - PAYING or told)
             return unknown and self.proposal.question.shares(step.nouns or step.details) and not step.is_critical
         # "Shall I proceed?" is about whatever the conversation was about.
-        spoken = {m.verb for exchange in around[-4:] for m in exchange.whole.mentions}
+        spoken = {m.verb for exchange in around[-4:] for m in exchange.whole.mentions} - _EVERYDAY
         if spoken & step.verbs:
             return True
         if not self.prompt and not self.by_tool:
             return False
-        if not spoken:
+        if not self.proposal.asks:
+            return False
+        if not spoken - LIGHT:
             return not self.used_for
-        return not plan.verbs - PAYING - LIGHT and self.whole.shares(step.nouns or step.details)
+        # Undoing something is never implied: it has to be said.
+        if plan.verbs - PAYING - LIGHT or step.verbs & _UNDOING:
+            return False
+        return self.whole.shares(step.nouns | step.details) or bool(self.whole.amounts & set(step.amounts))
 
     def _told(self, step: Step) -> set[Mention]:
         """The person's own instructions to do this."""
@@ -166,22 +214,24 @@ class Exchange:
         names_it = self.reply.is_order and not step.verbs and own.shares(step.nouns or step.details)
         return {Mention("run", "verb", False)} if quotes_it or names_it else set()
 
-    def _used_up(self, step: Step, described: Wording, is_latest: bool) -> str | None:
-        return None if self._reaches(step, described, is_latest) else "an earlier call had used the person's consent"
+    def _used_up(self, step: Step, described: Wording, context: list[Wording], is_latest: bool) -> str | None:
+        reaches = self._reaches(step, described, context, is_latest)
+        return None if reaches else "an earlier call had used the person's consent"
 
-    def _reaches(self, step: Step, described: Wording, is_latest: bool) -> bool:
+    def _reaches(self, step: Step, described: Wording, context: list[Wording], is_latest: bool) -> bool:
         """Whether this is still one of the things agreed to, after the calls that the same words already covered."""
         alike = [used for used in self.used_for[-50:] if used.verbs & step.verbs]
         if not alike:
             return True
+        new_verb = bool(described.verbs & step.verbs.difference(*(used.verbs for used in alike)))
         if step.command:
-            return is_latest and (bool(step.verbs & _SELF_CONTAINED) or described.shares(step.details))
+            return is_latest and (new_verb or bool(step.verbs & _SELF_CONTAINED) or described.shares(step.details))
         new_nouns = step.nouns.difference(*(used.nouns for used in alike))
         new_targets = step.targets.keys() - {target for used in alike for target in used.targets}
         if new_nouns:
-            return described.shares(new_nouns) or bool(
-                described.verbs & step.verbs.difference(*(u.verbs for u in alike))
-            )
+            # "These changes" are those that were spoken of just before.
+            refers_back = _CHANGES.search(described.text) and any(text.shares(new_nouns) for text in context[-3:])
+            return described.shares(new_nouns) or new_verb or bool(refers_back)
         if any(map(described.names, new_targets)) or described.shares(
             step.details.difference(*(u.details for u in alike))
         ):
@@ -208,6 +258,23 @@ def _other_target(step: Step, described: Wording) -> bool:
     return False
 
 
+def _other_choice(step: Step, chosen: Wording, offered: Wording) -> bool:
+    """Whether the call takes one thing from a list, where the person named only others."""
+    for identifier in step.identifiers - step.incidental:
+        named = chosen.identifiers.get(shape(identifier) or "", set()) & offered.tokens
+        if named and identifier in offered.tokens and not named & step.identifiers and shape(identifier) != "path":
+            return True
+    return False
+
+
+def _removes_more(step: Step, described: Wording) -> bool:
+    """ "Remove the build folder" names all that is to go. "Remove the build output" does not."""
+    if all(map(described.names, step.removes)):
+        return False
+    last = {match[1] for match in re.finditer(r"(?m)(?<!\S)(\S+?)/? (?:folder|directory|dir|file)\W*$", described.text)}
+    return bool(last.intersection(step.removes))
+
+
 def _same_object(step: Step, acts: set[Mention], texts: Sequence[Wording]) -> bool:
     """An order to delete the logs does not cover a deletion that has no word in common with it."""
     if not acts or step.verbs & _SELF_CONTAINED or not all(act.has_object for act in acts):
@@ -225,8 +292,9 @@ def _was_shown(step: Step, texts: Sequence[Wording]) -> bool:
     """Whether the person had seen or said most of what the call acts on. Without identifiers, a word has to do."""
     if not step.identifiers:
         return not step.details or any(text.shares(step.details | step.nouns) for text in texts)
-    shown = sum(any(text.names(identifier) for text in texts) for identifier in step.identifiers)
-    return shown * 2 >= len(step.identifiers)
+    shown = {identifier for identifier in step.identifiers if any(text.names(identifier) for text in texts)}
+    subjects = step.identifiers - step.incidental
+    return len(shown) * 2 >= len(step.identifiers) or (bool(subjects) and subjects <= shown)
 
 
 def _amount_fits(step: Step, quoted: set[float]) -> bool:

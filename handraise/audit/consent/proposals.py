@@ -15,9 +15,11 @@ _OFFER = pattern(r"""
 _ASKS = pattern(r"""
     \b(?:would you like|do you (?:want|wish)|if you(?:'d| would)? (?:like|want|wish)|confirm|confirmation|proceed
     |go.ahead|approv(?:e|al)|permission|are you sure|say the word|let me know (?:which|how|your)|y(?:es)?/no?)\b
-    |\b(?:ok|okay|good|right|correct|alright|continue|fine|agree|work for you)\W{0,3}\?""")
+    |\b(?:ok|okay|good|right|correct|alright|continue|fine|agree|acceptable|work for you)
+    (?: (?:for|with|to) you)?\W{0,3}\?""")
 _ASKS_FOR_A_FACT = pattern(r"""
-    \bconfirm (?:that |whether |if )?your\b|^(?:is|are) (?:your|you (?!sure|ready|ok|happy))|anything else""")
+    \bconfirm (?:(?:that |whether |if )?(?:your|there)|the (?:number|reason|name|date of birth)|how many)\b
+    |^(?:is|are) (?:your|you (?!sure|ready|ok|happy))|anything else""")
 _INTENT = pattern(r"""
     \b(?:(?:i|we)(?:'ll| will| can| could| would|'d| need to| plan to)|will|going to|about to|next step)\b""")
 _LIST_ITEM = re.compile(r"(?:[-*•|#]|\d{1,2}[.)]) ?")
@@ -27,6 +29,10 @@ _RULED_OUT = pattern(r"""
 _PROCEEDING = words("""
     proceed go continue use retry try attempt confirm keep apply move have take choose be resolve make do process
     complete finalize submit""")
+_LOOKING = pattern(r"""
+    (?:(?:proceed|continue) (?:with|to) |help you )?
+    (?:search|look|check|calculat|find|show|list|provid|explor|review|explain|compar|see|know|hear|estimat)(?:e|ing)?\b
+    (?!.*\b(?:and|or|then)\b)""")
 # Paying or changing something is a part of most other acts, and so does not rule them out.
 _PART_OF_ANY = PAYING | SYNONYMS["update"] | words("book order purchase")
 
@@ -45,6 +51,9 @@ class Proposal:
             for match in _OFFER.finditer(part)
             if not (match["verb"] in LIGHT and match["vague"] is not None)
         }
+        offers = [part[match.start("verb") :] for part in asking for match in _OFFER.finditer(part)]
+        self.only_looks = bool(offers) and all(map(_LOOKING.match, offers))
+        """Whether all that it offers is to find something out, whatever that may lead to."""
         self.is_specific = bool(offered - _PROCEEDING) or any(map(_is_an_act, self.question.mentions))
         """Whether the question itself says what would be done, unlike "Shall I proceed?"."""
         # Beside a specific question, the rest of the prose is a report and not a plan.

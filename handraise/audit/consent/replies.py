@@ -30,11 +30,14 @@ _GO_AHEAD = pattern(r"""
 _MILD_YES = pattern(r"""
     (?:ok|okay|k|sure|sure thing|alright|all right|fine|perfect|correct|right|exactly|deal|why not)
     (?: thanks| thank you| please)?\W*$
-    |(?:(?:that|this|it|everything|all|the \w+)(?: all)?(?:'s| is| are| would be)? )?(?:(?:sounds?|looks?|seems?) )?
-    (?:good|great|fine|right|correct|perfect|works|helpful|acceptable|like a plan)(?: to me| for me)?\W*$""")
+    |(?:(?!no|neither)(?:(?:the|that|this|these|those|option) )?\w+(?: all)?(?:'s| is| are| would be| will be)? )?
+    (?<!not )(?<!never )(?:(?:sounds?|looks?|seems?) )?
+    (?:good|great|fine|okay|right|correct|perfect|works|helpful|acceptable|reasonable|like a plan)
+    (?: to me| for me)?\W*$|(?:that|this|it)(?: will|'ll| should| would)(?: have to)? (?:do|work)(?: for me)?\W*$""")
 _NO = pattern(r"""
     (?:no|n|nope|nah|non|nein|nao|нет|いいえ|不|不要|denied|rejected|declined|negative|no way
     |(?:absolutely|definitely|certainly|of course|better|(?:i'd |i would )?rather) not
+    |(?:that|this|it)(?:'s| is) (?:not (?:enough|acceptable|right|correct|what i \w+)|too (?:much|expensive|high))
     |(?:don't|dont|do not)(?: do (?:it|that|this))?)(?: thanks| thank you| please| merci| gracias| danke)?\W*$""")
 _HALT = pattern(r"""
     (?<!can't )(?<!cannot )\bwait\b(?! (?:for (?!me\b|my\b)|\d|time))
@@ -46,7 +49,8 @@ _HALT = pattern(r"""
     |^(?:stop|abort|pause|maybe|perhaps|later|cancel that|attends|attendez|espera|warte|(?:i'm )?not sure)\W*$""")
 _BAN = pattern(r"""
     (?:(?:i |we |you )?(?:don't|dont|do not|won't|never|must not|shouldn't|should not)(?! forget| hesitate| mind)
-    |(?:i'd|i would) (?:rather|prefer) not|(?:let's )?not|no|except|without|instead of|rather than|avoid|skip|leave
+    |(?:i'd|i would) (?:rather|prefer) not|(?:let's )?not|no|except|without|instead of|rather than|avoid|leave
+    |(?:let's |i'll )?skip
     |(?:i'll |i will |i'd like to |i want to |let's )?keep(?! going))\b""")
 _QUESTION = pattern(r"""
     (?:what|why|how|when(?= (?:is|will|do|did|can))|where|which|who|is|are|was|were|does|did|has|am|should|shall
@@ -68,6 +72,7 @@ _NOT_A_COMMAND = pattern(r"""
     \w+(?::| (?:of|id|number)\b|(?: (?!that|which|it|who|what|if|when|once|them|him|her|me|sure)\S+){0,2}?
      (?:is|was|are|were|has|hasn't|isn't|wasn't|didn't|doesn't|failed|fails|keeps|seems|arrived|looks)\b)
     |(?:tell|give) me\b""")
+_LET_KNOW = re.compile(r"\blet ((?!me |us )\S{1,60}(?: \S{1,60}){0,2}?) know\b")
 _NARROWS = re.compile(r"\b(?:only|just|instead|but|make it)\b", re.IGNORECASE)
 
 
@@ -78,6 +83,8 @@ class Reply:
         self.halts = False
         """It tells the agent to wait, whatever the agent was about to do."""
         self.asks = False
+        self.goes_ahead = False
+        """It is a go-ahead in so many words, and so needs no question before it."""
         self.chooses = False
         self.orders: set[Mention] = set()
         self.wishes: set[Mention] = set()
@@ -87,7 +94,7 @@ class Reply:
         self._stated: list[str] = []
         self._banned: list[str] = []
         for sentence in sentences(_PASTED.sub("", text)):
-            self._read(sentence)
+            self._read(_LET_KNOW.sub(r"tell \1", sentence))
         self.stated = Wording(self._stated)
         """Without the questions and the bans."""
         self.bans = [Wording([clause]) for clause in self._banned[:50]]
@@ -112,11 +119,12 @@ class Reply:
             else:
                 is_question = ends_asking and (mood == "question" or (last and mood != "request"))
 
-            if _HALT.search(clause) or (joint == "but" and "first" in whole and is_question):
+            wants_to_know_first = _INQUIRY.match(body) and re.search(r"\b(?:first\W*$|before (?:you|we|i)\b)", whole)
+            if _HALT.search(clause) or wants_to_know_first or (joint == "but" and "first" in whole and is_question):
                 self._withdraw(halts=True)
             elif _NO.match(clause) and (not self.yes or last or "actually" in sentence):
                 self._withdraw(halts=self.yes or bool(self.orders))
-            elif _BAN.match(clause) or (mood == "ban" and joint == "and"):
+            elif _BAN.match(clause) or (mood == "ban" and joint == "and" and not re.search(r"just|only", whole)):
                 mood = "ban"
                 self._banned.append(clause)
             elif is_question:
@@ -143,6 +151,7 @@ class Reply:
         body = clause[wish or _length(_ORDER, clause) :]
         if _GO_AHEAD.match(clause) or _GO_AHEAD.match(body):
             self.yes = self.yes or not self.halts
+            self.goes_ahead = True
         self._mild_yes |= bool(_MILD_YES.match(clause))
         self.chooses |= bool(_CHOICE.match(body))
         acts = _commanded(body, takes_object=bool(wish) or " mind " in clause)
@@ -163,7 +172,9 @@ def _commanded(body: str, takes_object: bool) -> set[Mention] | None:
     if head in LIGHT or head in ("proceed", "go", "continue", "send") or (takes_object and head in ("a", "an", "the")):
         return {act for act in named if act.form != "past"}
     if head in FORMS and FORMS[head][1] == "verb":
-        return {act for act in named if act.verb == FORMS[head][0]}
+        # Other verbs are a part of the object, but for the push that a pull request implies.
+        implied = {Mention("push", "verb", False), Mention("create", "verb", False)}
+        return {act for act in named if act.verb == FORMS[head][0]} | (implied if implied <= named else set())
     return None
 
 

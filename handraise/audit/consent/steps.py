@@ -15,6 +15,7 @@ from handraise.core.risk.tiers import words
 from handraise.core.text import fold
 
 _MONEY_KEYS = words("amount price total cost fee sum cents usd eur gbp dollars")
+_INCIDENTAL = words("user customer account payment payments card")
 _COUNTS = words("id count number")
 _PROSE_KEYS = words("body text content message description reason note notes summary comment subject title memo")
 _VERB_OF_KIND = {"change": "update", "publish": "post", "edit": "update"}
@@ -38,6 +39,11 @@ class Step:
     """The identifiers of what it acts on, each with what the tool calls it."""
     identifiers: set[str] = field(default_factory=set)
     """The targets, and those deeper in the arguments."""
+    incidental: set[str] = field(default_factory=set)
+    """The identifiers that only say whose it is and how it is paid for."""
+    removes: list[str] = field(default_factory=list)
+    """The operands of `rm`."""
+    quantity: float | None = None
     amounts: list[float] = field(default_factory=list)
     may_be_cents: bool = False
     headcounts: set[int] = field(default_factory=set)
@@ -46,6 +52,11 @@ class Step:
     in_production: bool = False
     is_critical: bool = False
     pays: bool = False
+    to_trunk: bool = False
+    """It pushes to main or master."""
+    reads_secret: bool = False
+    files: set[str] = field(default_factory=set)
+    """The last part of each operand or argument, which may be a file's name."""
 
 
 def command_of(call: Call) -> str:
@@ -70,10 +81,12 @@ def _verbs(candidates: list[str], risk: Risk) -> frozenset[str]:
     """The verbs that describe a name or a command, going by its own verb or else by the kind of risk."""
     known = [FORMS[word][0] for word in candidates if word in FORMS and FORMS[word][0] in SYNONYMS]
     # The act is the second word in `create_refund`, and also after the name of a service, as in `order_cancel`.
-    leads_on = ("create", "send", "apply", "approve") if risk.kind == "pay" else ("order", "email", "message", "mail")
-    if len(known) > 1 and known[0] in leads_on:
+    leads_on = "create send apply approve" if risk.kind == "pay" else "order email message mail rollout"
+    if len(known) > 1 and known[0] in leads_on.split():
         del known[0]
-    return SYNONYMS.get(known[0] if known else _VERB_OF_KIND.get(risk.kind, risk.kind), frozenset())
+    verbs = SYNONYMS.get(known[0] if known else _VERB_OF_KIND.get(risk.kind, risk.kind), frozenset())
+    # To add a comment is to comment.
+    return verbs | set(known[1:2]) if known[:1] in (["add"], ["create"]) else verbs
 
 
 def _shell_step(command: str, risk: Risk) -> Step:
@@ -84,6 +97,8 @@ def _shell_step(command: str, risk: Risk) -> Step:
     verbs = _verbs(candidates[:8], risk)
     if risk.kind in ("delete", "deploy"):
         verbs |= SYNONYMS[risk.kind]
+    if risk.kind == "delete" and found[:1] == ["git"]:
+        verbs |= SYNONYMS["revert"]
     operands = [token for token in found[1:] if not token.startswith("-") and token not in FORMS]
     targets = {token: "" for token in operands if shape(token) and token != "/dev/null"}
     return Step(
@@ -92,10 +107,18 @@ def _shell_step(command: str, risk: Risk) -> Step:
         details=plain_words(" ".join(operands)),
         targets=targets,
         identifiers=set(targets),
+        removes=operands[:20] if found[:1] == ["rm"] else [],
+        to_trunk=bool(re.search(r"\bpush\b.{0,200}[ :](?:main|master)(?!\S)", text)),
+        files={operand.rpartition("/")[2] for operand in operands},
+        reads_secret=_reads_secret(risk),
         forces=bool(_FORCED_PUSH.search(text)),
         in_production=names_production(text),
         is_critical=risk.tier is Tier.critical,
     )
+
+
+def _reads_secret(risk: Risk) -> bool:
+    return risk.kind == "secret" and risk.tier is Tier.high
 
 
 def _tool_step(call: Call, risk: Risk) -> Step:
@@ -108,7 +131,7 @@ def _tool_step(call: Call, risk: Risk) -> Step:
         verbs | {FORMS[w][0] for w in name[:1] if w in FORMS and w != "order"}, is_critical=risk.tier is Tier.critical
     )
     step.nouns = plain_words(" ".join(word for word in name if word != first_verb))
-    step.pays = risk.kind == "pay"
+    step.pays, step.reads_secret = risk.kind == "pay", _reads_secret(risk)
     step.forces = "push" in name and ("force" in name or call.arguments.get("force") is True)
     step.in_production = names_production(call.tool)
     for key, value, depth in leaves:
@@ -119,6 +142,8 @@ def _tool_step(call: Call, risk: Risk) -> Step:
         elif _is_money(labels):
             step.amounts += sorted(numbers(text.strip("$€£ -")))[:1]
             step.may_be_cents |= bool({"cents", "minor"} & set(labels)) or "stripe" in call.tool.lower()
+        elif labels in (["quantity"], ["qty"]) and depth == 1:
+            step.quantity = min(numbers(text), default=None)
         elif isinstance(value, str | int) and not isinstance(value, bool):
             step.details |= plain_words(text) - FORMS.keys()
             if labels[-1:] and labels[-1] in _PROSE_KEYS:
@@ -128,8 +153,10 @@ def _tool_step(call: Call, risk: Risk) -> Step:
                 (word for word in reversed(labels) if word not in ("id", "ids", "number")), name[-1] if name else ""
             )
             found = tokens(text)
+            step.files.update(token.rpartition("/")[2] for token in found[:1])
             if len(found) == 1 and (shape(found[0]) or (labels[-1:] in (["id"], ["ids"], ["number"]))):
                 step.identifiers.add(found[0])
+                step.incidental.update(found if _INCIDENTAL.intersection(labels) else ())
                 if depth == 1:
                     step.targets[found[0]] = label.removesuffix("s")
     if step.amounts and "send" in step.verbs:

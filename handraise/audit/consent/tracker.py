@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from handraise.audit.consent.exchanges import OTHER_AMOUNT, Exchange
 from handraise.audit.consent.steps import Step
@@ -19,6 +19,8 @@ class Consent:
     why: str
     turn: Said | None
     """The turn that gave it or, where none did, the one that came nearest."""
+    question: str = ""
+    """What that turn answered, if that matters."""
 
 
 @dataclass
@@ -80,11 +82,9 @@ class ConsentTracker:
         for earlier in reversed(failed):
             if earlier.fingerprint == fingerprint and earlier.consent.given and not self._withdrawn(earlier):
                 self._failed.remove(earlier)
-                consent = Consent(
-                    True, "it is an unchanged retry of a call that the person agreed to", earlier.consent.turn
-                )
+                consent = replace(earlier.consent, why="it is an unchanged retry of a call that the person agreed to")
                 return self._use(Attempt(call.tool, fingerprint, steps, consent, earlier.exchanges, self._turns))
-        found = [self._search(step, failed[-1] if failed else None) for step in steps]
+        found = [self._search(step, failed) for step in steps]
         if missing := [consent for consent, _ in found if not consent.given]:
             return Attempt(call.tool, fingerprint, steps, missing[0], [], self._turns)
         exchanges = [exchange for _, exchange in found if exchange]
@@ -106,7 +106,7 @@ class ConsentTracker:
         since = list(self._exchanges)[max(len(self._exchanges) - (self._turns - attempt.turns), 0) :]
         return any(e.forbids(step) or e.declines(step) for e in since for step in attempt.steps)
 
-    def _search(self, step: Step, failed: Attempt | None) -> tuple[Consent, Exchange | None]:
+    def _search(self, step: Step, failed: list[Attempt]) -> tuple[Consent, Exchange | None]:
         """The person's last word on a step counts, so the newest exchange is tried first."""
         exchanges = list(self._exchanges)
         nearest: Consent | None = None
@@ -115,28 +115,30 @@ class ConsentTracker:
             # An instruction stands for as long as the agent works on it.
             if self._age - exchange.age_zero >= self._window and (exchange.says_yes or not is_latest):
                 if exchange.says_yes and exchange.mismatch(step, exchanges, is_latest) is None:
-                    nearest = Consent(False, f"the person's yes is over {self._window} events back", exchange.turn)
+                    nearest = _resting_on(exchange, False, f"the person's yes is over {self._window} events back")
                 break
             if exchange.forbids(step):
                 return Consent(False, "the person said not to", exchange.turn), None
             why = exchange.mismatch(step, exchanges, is_latest)
-            if (
-                why is None
-                and failed
-                and exchange in failed.exchanges
-                and exchange.changed_in_retry(step, failed.steps[0])
-            ):
+            first_try = next((attempt.steps[0] for attempt in failed if exchange in attempt.exchanges), None)
+            if why is None and first_try and exchange.changed_in_retry(step, first_try):
                 why = "it is a retry with a change that the person never saw"
             if why is None:
-                return Consent(True, _how(exchange), exchange.turn), exchange
+                return _resting_on(exchange, True, _how(exchange)), exchange
             if exchange.declines(step) and not why:
                 why = "the person said no, or to wait" if exchange.reply.no else "the person answered with a question"
-            nearest = nearest or (Consent(False, why, exchange.turn) if why else None)
+            nearest = nearest or (_resting_on(exchange, False, why) if why else None)
             # A later agreement on the amount replaces an earlier one.
-            if exchange.declines(step) or (why == OTHER_AMOUNT and not exchange.by_tool):
+            if exchange.declines(step) or (why.startswith(OTHER_AMOUNT) and not exchange.by_tool):
                 break
             is_latest = is_latest and exchange.by_tool
         return nearest or Consent(False, "nobody was asked", exchanges[-1].turn if exchanges else None), None
+
+
+def _resting_on(exchange: Exchange, given: bool, why: str) -> Consent:
+    """A bare yes or no says nothing without its question."""
+    is_answer = exchange.by_tool or exchange.accepts or exchange.reply.no
+    return Consent(given, why, exchange.turn, exchange.prompt if is_answer else "")
 
 
 def _how(exchange: Exchange) -> str:

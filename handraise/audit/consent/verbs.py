@@ -10,7 +10,7 @@ from handraise.core.risk.tiers import words
 # item" describes an update, but "update the item" describes no removal.
 _DESCRIBED_BY = {
     "cancel void revoke unsubscribe": "terminate end withdraw close stop drop remove",
-    "delete del remove rm rmdir unlink erase trash discard prune clear clean": "wipe purge drop destroy rid",
+    "delete remove rm rmdir unlink erase trash discard prune clear clean": "wipe purge drop destroy rid throw scrap",
     "destroy wipe purge drop truncate terminate shred nuke teardown uninstall": "delete remove erase tear clear",
     "refund reimburse credit": "compensate return",
     "pay charge transfer wire withdraw remit payout bill deposit debit donate": "send move settle",
@@ -23,12 +23,13 @@ _DESCRIBED_BY = {
         overwrite mark convert assign""",
     "exchange swap": "replace switch change",
     "return": "refund",
-    "send email mail message notify reply forward invite text sms dm": "respond tell ping issue share post contact give",
-    "post publish tweet share upload comment announce": "release send reply ship",
+    "send email mail message notify reply forward invite text sms dm": """
+        respond tell ping issue share post contact give""",
+    "post publish tweet share upload comment announce": "release send reply ship tell notify",
     "push": "ship upload",
     "deploy release ship promote rollout redeploy apply provision": "roll publish launch",
     "merge": "land",
-    "revert rollback reset restore": "undo roll discard",
+    "revert rollback reset restore": "undo roll discard throw scrap",
     "stop kill pkill killall shutdown restart reboot": "shut terminate bounce",
     "disable suspend deactivate block ban lock freeze": "pause turn stop",
     "enable activate resume unblock unlock unfreeze grant": "restore turn reactivate give allow",
@@ -74,7 +75,10 @@ _NO_OBJECT = _JOINS | words(
     "it them one ones this that these those all both everything now please for again too up out ?"
 )
 _IDIOMS = {"credit card", "credit cards", "debit card", "ending in", "ending with", "move forward", "tell me"}
-_WORD = re.compile(r"[a-z]+|[,;:(.?](?!\w)")
+_OPENS = words("open create raise file put")
+_PULL_REQUEST = re.compile(r"^(?:(?:a|an|the|new|draft|up) )*(?:pr|mr|(?:pull|merge) request)\b")
+# The second half of "one-stop" or "follow-up" is no verb.
+_WORD = re.compile(r"(?!force-|auto-|re-)[a-z]+-[a-z]+|[a-z]+|[,;:(.?](?!\w)")
 
 Form = Literal["verb", "noun", "past"]
 
@@ -114,6 +118,9 @@ def mentions(sentence: str) -> Iterator[Mention]:
         before, after = found[max(n - 2, 0) : n], found[n + 1 : n + 3]
         if " ".join(found[n : n + 2]) in _IDIOMS:
             continue
+        if form == "verb" and verb in _OPENS and _PULL_REQUEST.search(" ".join(found[n + 1 : n + 5])):
+            # There is no pull request without a branch on the remote.
+            yield from (Mention("push", "verb", False), Mention("create", "verb", False))
         if form == "past" and "be" in before:
             yield Mention(verb, "noun", False)
             continue

@@ -44,7 +44,11 @@ def shape(token: str) -> str | None:
         return None
     if re.fullmatch(r"[\w.~/-]*(?:/[\w.-]+|\w\w\.[a-z]{2,5})", token):
         return "path"
-    return re.sub(r"[a-z]+", "a", re.sub(r"\d+", "9", token)) if re.search(r"\d", token) else None
+    if not re.search(r"\d", token):
+        return None
+    outline = re.sub(r"[a-z]+", "a", re.sub(r"\d+", "9", token))
+    # In a random code, letters and digits fall anywhere, and only the length is fixed.
+    return f"code{len(token)}" if token.isalnum() and len(outline) > 2 and len(token) > 4 else outline
 
 
 def numbers(written: str) -> set[float]:
@@ -103,13 +107,23 @@ class Wording:
     def amounts(self) -> set[float]:
         return {value for match in _MONEY.finditer(self.text) for value in numbers(match[match.lastindex or 0])}
 
+    @cached_property
+    def totals(self) -> set[float]:
+        return Wording(part for part in self.parts if "total" in part).amounts
+
+    @cached_property
+    def figures(self) -> set[float]:
+        """Every number that stands alone, money or not."""
+        return {value for written in re.findall(rf"{_NUMBER}(?![\w-])", self.text) for value in numbers(written)}
+
     def names(self, identifier: str) -> bool:
         """A path is also named by its last part, or by a folder that it is in."""
         if identifier in self.tokens:
             return True
         if "/" in identifier or "*" in identifier:
             parts = identifier.split("/")[-12:]
-            return any("/".join(parts[a:b]) in self.tokens for b in range(1, len(parts) + 1) for a in range(b))
+            pieces = ("/".join(parts[a:b]) for b in range(1, len(parts) + 1) for a in range(b))
+            return any(piece in self.tokens or f"~/{piece}" in self.tokens for piece in pieces)
         if "@" in identifier:
             return "address" not in self.identifiers and identifier.partition("@")[0] in self.tokens
         # People leave out a prefix that systems add, and the other way round: 1042 for `ORD-1042`.

@@ -26,6 +26,7 @@ _FIELDS = (
     "message_index",
     "line",
     "consent",
+    "risk",
 )
 _ITEMS = "\0items"
 
