@@ -1,63 +1,28 @@
-"""The entry point. A command's module is imported only when it runs, so `--help` and hooks start fast."""
+"""The entry point. A host runs `handraise hook --host` before every tool call, so that goes round even click."""
 
-import importlib
 import sys
 
-import click
-
-from handraise.core.errors import HandraiseError
-from handraise.core.text import visible
-
-# Each is the function of the same name in the module of the same name.
-COMMANDS = {
-    "demo": "See the whole loop, with no key and no set-up.",
-    "init": "Write a commented handraise.toml that runs.",
-    "dev": "Run everything on this machine: Temporal, a worker, the API and the dashboard.",
-    "ask": "Ask an agent one question, or every question in a file.",
-    "review": "Work the queue in this terminal.",
-    "events": "Print the event log.",
-    "learn": "Run learning now, and print its report.",
-    "policy": "List, compare, promote and roll back an agent's versions.",
-    "example": "List, withdraw, import and export what an agent learns from.",
-    "case": "List, add and remove the cases that each version is checked against.",
-    "grant": "List and revoke standing approvals and rejections.",
-    "rule": "List and accept the tool rules that decisions suggest.",
-    "hook": "Hold a coding agent's risky calls, and give it a task inbox.",
-    "mcp": "Serve the task inbox to an MCP client, on stdio.",
-    "audit": "Find where an agent acted without asking, in saved transcripts.",
-    "token": "Create, list and revoke API tokens.",
-    "user": "Create, list and disable reviewers' accounts.",
-    "serve": "Run the API and the dashboard, on a Temporal cluster.",
-    "worker": "Run a worker, on a Temporal cluster.",
-    "doctor": "Check the config, keys, database, Temporal and workers.",
-    "data": "Back up, restore, move or erase the record.",
-}
-
-
-class _Commands(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
-
-    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
-            return None
-        command: click.Command = getattr(importlib.import_module(f"handraise.cli.{cmd_name}"), cmd_name)
-        return command
-
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
-
-
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
-@click.version_option(package_name="handraise")
-def handraise() -> None:
-    """Judge an AI agent's answers, hold its risky actions, and wait for a person when unsure."""
+# Hosts run the tool when a hook fails, so this one denial depends on no import.
+_BROKEN = (
+    '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": '
+    '"handraise cannot be loaded (%s), so the call did not run. Your person needs to install it again."}}'
+)
 
 
 def main() -> None:
+    args = sys.argv[1:]
+    if len(args) > 1 and args[0] == "hook" and args[1].startswith("--") and "--help" not in args:
+        _hook(args[1:])
+    else:
+        from handraise.cli.group import run
+
+        run()
+
+
+def _hook(options: list[str]) -> None:
     try:
-        handraise(prog_name="handraise")
-    except HandraiseError as error:
-        click.echo(f"Error: {visible(error.message)}", err=True)
-        sys.exit(1)
+        from handraise.hosts.coding.hook import run
+    except Exception as error:
+        print(_BROKEN % type(error).__name__)
+    else:
+        run(options)

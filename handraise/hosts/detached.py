@@ -9,10 +9,11 @@ import sys
 from pathlib import Path
 
 # -P: a file in the working directory, which an agent may have written, cannot stand in for a module.
-HANDRAISE = (sys.executable, "-P", "-m", "handraise")
+PYTHON = (sys.executable, "-P")
+HANDRAISE = (*PYTHON, "-m", "handraise")
 
 
-def spawn(command: list[str], *, cwd: Path, log: Path | None = None, stdin: int = subprocess.DEVNULL) -> int:
+def spawn(command: list[str], *, cwd: Path | str, log: Path | None = None, stdin: int = subprocess.DEVNULL) -> int:
     """Returns its process id. It holds none of our output, for which a host would wait."""
     go_between = [sys.executable, "-I", "-S", __file__, str(log or os.devnull), *command]
     return int(subprocess.check_output(go_between, cwd=cwd, stdin=stdin, stderr=subprocess.DEVNULL))

@@ -19,7 +19,7 @@ _PROCESS = "service.pid"
 
 
 async def caller(folder: DataFolder, *, within: float = 60.0) -> Client:
-    """A client with a caller's token: for HANDRAISE_URL if that is set, else for the local service, once it is ready."""
+    """A client with a caller's token: for HANDRAISE_URL if that is set, else for the local service when it is up."""
     if url := os.environ.get("HANDRAISE_URL"):
         if not (token := os.environ.get("HANDRAISE_TOKEN")):
             raise ConfigError(f"{url} needs a token. Set HANDRAISE_TOKEN to one from `handraise token create`.")

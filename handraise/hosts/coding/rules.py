@@ -1,0 +1,52 @@
+"""A copy of the service's rules for `coding`, so that they hold for a harmless call too, with no trip to the service."""
+
+import json
+import os
+from fnmatch import fnmatchcase
+from typing import Any
+
+from handraise.core.risk import Surroundings
+from handraise.folder import DataFolder
+from handraise.hosts.coding.notes import Notes
+
+AGENT = "coding"
+
+Rule = dict[str, Any]
+
+
+def keep_copy(folder: DataFolder, rules: dict[str, Any]) -> None:
+    """`rules` is `ToolRules` as JSON. A plain `ask = ["*"]` is left out: it says only what no rule at all would."""
+    named = [
+        rule | {"effect": effect}
+        for effect in ("deny", "ask", "judge", "allow")
+        for rule in rules[effect]
+        if rule["tool"] != "*" or rule["when"] or effect != "ask" or rule["approvers"] > 1
+    ]
+    Notes(folder, "rules").write(_service(), json.dumps(named))
+
+
+def fitting(folder: DataFolder, tool: str, arguments: object, where: Surroundings) -> list[Rule]:
+    """The rules that match a call, or may, strictest first."""
+    rules = json.loads(Notes(folder, "rules").read(_service()) or "[]")
+    return [rule for rule in rules if _may_fit(rule, tool, arguments, where)]
+
+
+def singles_out(rule: Rule) -> bool:
+    """Whether a rule asks for a call that the classifier would pass. A bare `*` speaks only of the risky ones."""
+    return bool(rule["effect"] == "deny" or (rule["effect"] != "allow" and (rule["tool"] != "*" or rule["when"])))
+
+
+def _service() -> str:
+    return os.environ.get("HANDRAISE_URL", "").rstrip("/") or "local"
+
+
+def _may_fit(rule: Rule, tool: str, arguments: object, where: Surroundings) -> bool:
+    from handraise.core.text import fold
+
+    if not fnmatchcase(fold(tool), fold(rule["tool"])):
+        return False
+    if not rule["when"]:
+        return True
+    from handraise.core.conditions import Match, read_conditions
+
+    return all(each.check(arguments, where)[0] is not Match.NO for each in read_conditions(rule["when"]))
