@@ -1,5 +1,7 @@
 import pytest
 
+from handraise import Context, Invalid, Verdict
+from handraise.testing import ScriptedJudge, ScriptedModel
 from tests.support.service import agent
 
 
@@ -27,3 +29,90 @@ async def test_unsure_answer_waits_for_a_person(start):
     assert (response.outcome, response.answer, response.answered_by) == ("approved", "Probably.", "agent")
     assert await service.temporal.get_workflow_handle(review.id).result() == response.model_dump(mode="json")
     await service.keep_history(review.id, "answer/approved")
+
+
+async def test_a_sensitive_topic_holds_a_sure_answer_in_any_spelling(start):
+    drafts = {"Is it broken?": "Ask for a ReFund."}
+    service = await start(agent(ScriptedModel(drafts, default="Yes."), 1.0))
+
+    for query in ("Is it broken?", "REFUNDS?", "ｒｅｆｕｎｄ", "re\u200bfund me", "a réfund", "re\u00adfund"):
+        review = await service.hold(query)
+        assert (review.cause, review.reason) == ("sensitive", "It touches a sensitive topic: refund."), query
+    assert (await service.client.ask("support", "Is it red?")).outcome == "released"
+
+
+async def test_a_topic_that_the_judge_finds_by_meaning_holds_the_answer(start):
+    service = await start(agent("Of course.", Verdict(score=1.0, sensitive=["refund"])))
+
+    assert (await service.hold("I want my money back")).cause == "sensitive"
+
+
+async def test_a_bad_draft_is_redrafted_with_feedback_and_judged_again(start):
+    model = ScriptedModel(["Dunno.", "At nine."])
+    judge = ScriptedJudge({"Dunno.": Verdict(score=0.1, reasons=["It gives no time."]), "At nine.": 0.9})
+    service = await start(agent(model, judge))
+
+    response = await service.client.ask("support", "When do you open?")
+
+    assert (response.outcome, response.answer) == ("released", "At nine.")
+    assert model.prompts[0].feedback is None
+    assert "It gives no time." in model.prompts[1].feedback
+    assert [draft for _, draft in judge.calls] == ["Dunno.", "At nine."]
+    await service.keep_history(response.id, "answer/redrafted")
+
+
+async def test_redrafts_are_bounded_and_a_middling_draft_gets_none(start):
+    model = ScriptedModel({"bad": ["One.", "Two.", "Three.", "Four."], "middling": "So-so."})
+    service = await start(agent(model, ScriptedJudge({"So-so.": 0.4}, default=0.39), gate={"max_revisions": 2}))
+
+    assert (await service.hold("bad")).draft == "Three."
+    assert (await service.hold("middling")).draft == "So-so."
+    assert len(model.prompts) == 4
+
+
+async def test_a_draft_that_is_no_option_is_never_released_or_approved(start):
+    model = ScriptedModel({"clear": "YES - it is.", "vague": "Maybe."})
+    service = await start(agent(model, 1.0, options=["YES", "NO"]))
+    client = service.client
+
+    clear, review = await client.ask("support", "clear"), await service.hold("vague")
+
+    assert (clear.choice, clear.answer, review.cause) == ("YES", "YES - it is.", "not_an_option")
+    with pytest.raises(Invalid, match="one of: YES, NO"):
+        await client.decide(review.id, "approve", "Fine.")
+    with pytest.raises(Invalid, match="one of: YES, NO"):
+        await client.decide(review.id, "override", "Fine.", answer="Perhaps")
+    await client.decide(review.id, "override", "It is not.", answer="NO")
+    assert (await client.wait_for(review.id)).choice == "NO"
+
+
+async def test_context_reaches_drafter_judge_and_reviewer(start):
+    seen = []
+
+    def scorer(query, draft, context):
+        seen.append(context)
+        return 0.5
+
+    model = ScriptedModel("The blue one.")
+    service = await start(agent(model, scorer))
+    context = {"messages": [{"role": "user", "content": "Red or blue?"}], "documents": ["Blue is in stock."]}
+
+    review = await service.hold("Which is in stock?", context=context)
+
+    assert model.prompts[0].context == seen[0] == review.context == Context.model_validate(context)
+
+
+@pytest.mark.both_databases
+async def test_a_dry_run_says_what_would_be_held_and_opens_no_review(start):
+    service = await start(agent(ScriptedModel({"unsure": "Hm."}, default="Yes."), ScriptedJudge({"Hm.": 0.5}, default=1)))
+    client = service.client
+
+    ends = [await client.ask("support", query, dry_run=True) for query in ("sure", "unsure", "refund", "refund!")]
+    await client.ask("support", "A real one")
+
+    assert [end.would_hold for end in ends] == [None, "low_score", "sensitive", "sensitive"]
+    assert "Hm." not in ends[1].model_dump_json()
+    assert [event async for event in client.log("review.requested")] == []
+    report = await client.dry_runs("support")
+    assert (report.released, report.would_hold) == (1, {"low_score": 1, "sensitive": 2})
+    await service.keep_history(ends[1].id, "answer/dry-run")

@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+
+# Tests start many processes, and without bytecode each would compile the whole package again.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: help demo test lint setup pins
+
+help: ## List the targets
+	@grep -E '^[a-z]+:.*## ' Makefile | sed -E 's/:.*## /\t/'
+
+demo: .venv/.installed ## Set up, and see the whole loop with no key and no Docker
+	@$(BIN)/handraise demo
+
+test: setup ## Set up, and run all tests. Those that need Postgres, Chromium or Node.js skip without them
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal $(ARGS)
+
+lint: setup ## ruff, Biome, the direction of imports, and strict mypy
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	npx --no-install biome ci .
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/mypy
+
+setup: .venv/.developer $(if $(shell command -v npm),node_modules/.package-lock.json) ## Install the development tools
+
+pins: setup ## Write constraints.txt anew from pyproject.toml
+	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file constraints.txt
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "handraise needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	@echo "Installing handraise into .venv. The first time, this takes a minute or two."
+	@$(INSTALL) .
+	@touch $@
+
+.venv/.developer: pyproject.toml constraints.txt | $(BIN)/python
+	$(INSTALL) '.[dev]'
+	@touch $@ .venv/.installed
+
+node_modules/.package-lock.json: package-lock.json
+	npm ci --silent --no-audit --no-fund
