@@ -3,9 +3,9 @@
 from handraise.backend import Backend
 from handraise.core.identity import Identity
 from handraise.core.review import Decision
-from handraise.desk import actions, answers, reviews, tasks
+from handraise.desk import answers, approvals, reviews, tasks
 
-_DECIDE = {"answer": answers.decide, "check": answers.decide, "action": actions.decide, "task": tasks.decide}
+_DECIDE = {"answer": answers.decide, "check": answers.decide, "action": approvals.decide, "task": tasks.decide}
 
 
 async def decide(backend: Backend, id: str, who: Identity, decision: Decision) -> None:

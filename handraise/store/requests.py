@@ -5,6 +5,7 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, bindparam, func, or_, select, true, update
 
+from handraise.core.action import as_of
 from handraise.core.errors import Conflict, NotFound
 from handraise.core.fields import Record
 from handraise.core.identity import Identity
@@ -48,7 +49,8 @@ class RequestRow(Record):
     body: dict[str, Any]
 
     def shown(self) -> AnyRequest:
-        return any_request.validate_python(vars(self) | self.detail)
+        detail = as_of(self.detail, now()) if self.kind == "action" else self.detail
+        return any_request.validate_python(vars(self) | detail)
 
     def is_visible_to(self, who: Identity) -> bool:
         return who.name == self.caller or self.is_reviewed_by(who)
