@@ -1,22 +1,15 @@
-"""Who is calling, and which agents there are."""
+"""Which agents there are."""
 
 from fastapi import APIRouter
 
 from handraise.api.auth import Anyone, Reviewer
 from handraise.api.needs import TheBackend
-from handraise.core.identity import Identity
 from handraise.core.page import Page
 from handraise.core.request import Kind
 from handraise.core.summary import AgentSummary, DryRunReport
 from handraise.store import dry_runs
 
 router = APIRouter(tags=["agents"])
-
-
-@router.get("/me")
-async def me(who: Anyone) -> Identity:
-    """The identity behind these credentials."""
-    return who
 
 
 @router.get("/agents")
