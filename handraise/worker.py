@@ -22,6 +22,7 @@ from handraise.answering.pipeline import Pipeline
 from handraise.answering.roster import Roster
 from handraise.backend import Backend
 from handraise.core.model_choice import seconds
+from handraise.interceptors import PlainFailures
 from handraise.workflows.action import ActionWorkflow
 from handraise.workflows.answer import AnswerWorkflow
 from handraise.workflows.delivery import DeliveryWorkflow
@@ -62,6 +63,7 @@ async def working(backend: Backend, roster: Roster, *, drain: timedelta = timede
         task_queue=engine.task_queue,
         workflows=WORKFLOWS,
         activities=_activities(backend, roster),
+        interceptors=[PlainFailures()],
         # The sandbox would import the workflows anew for every request. The replay tests guard determinism.
         workflow_runner=UnsandboxedWorkflowRunner(),
         # Model calls mostly wait, so slow ones must not use up the slots.

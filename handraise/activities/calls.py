@@ -1,6 +1,7 @@
 """What every activity that calls a model shares: heartbeats, one payment per step, and failures Temporal can retry."""
 
 import asyncio
+import logging
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -8,7 +9,7 @@ from datetime import timedelta
 from typing import Self
 
 from temporalio import activity
-from temporalio.exceptions import ApplicationError
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from handraise.backend import Backend
 from handraise.core.errors import Conflict, ModelFailure
@@ -20,6 +21,8 @@ from handraise.core.text import excerpt
 from handraise.store import requests, steps
 from handraise.store.requests import RequestRow
 from handraise.store.transaction import now
+
+log = logging.getLogger(__name__)
 
 OUTAGE = "Outage"
 """The type of a failure that may pass."""
@@ -63,6 +66,7 @@ def for_temporal(failure: ModelFailure) -> ApplicationError:
         type=OUTAGE if failure.retryable else "ModelFailure",
         non_retryable=not retry,
         next_retry_delay=timedelta(seconds=pause) if retry and pause else None,
+        category=ApplicationErrorCategory.BENIGN,  # Recorded as a step, so not logged as a crash.
     )
 
 
@@ -95,6 +99,7 @@ async def once(
             )
             async with backend.store.write() as tx:
                 await steps.record(tx, id, failed)
+            log.warning("The %s of request %s failed. Its timeline has the cause.", kind, id)
             raise for_temporal(failure) from None
         async with backend.store.write() as tx:
             return await steps.record(tx, id, step.model_copy(update={"number": number}))

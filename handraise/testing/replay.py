@@ -21,13 +21,17 @@ async def replay(*paths: str | os.PathLike[str]) -> int:
     from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
 
     from handraise.connection import data_converter
+    from handraise.interceptors import PlainFailures
     from handraise.worker import WORKFLOWS
 
     files = [file for path in map(Path, paths) for file in (sorted(path.rglob("*.json")) if path.is_dir() else [path])]
     if not files:
         raise Invalid("There are no history files (*.json) to replay.")
     replayer = Replayer(
-        workflows=WORKFLOWS, data_converter=data_converter(), workflow_runner=UnsandboxedWorkflowRunner()
+        workflows=WORKFLOWS,
+        data_converter=data_converter(),
+        workflow_runner=UnsandboxedWorkflowRunner(),
+        interceptors=[PlainFailures()],
     )
     for file in files:
         try:

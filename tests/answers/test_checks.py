@@ -21,7 +21,10 @@ async def test_a_check_judges_the_callers_own_draft(start):
 async def test_confidence_can_only_lower_the_score(start):
     service = await start(Agent(judge={"scorer": ScriptedJudge(JUDGE)}))
 
-    lowered, raised = await service.hold(draft="Good.", confidence=0.5), await service.hold(draft="Bad.", confidence=1.0)
+    lowered, raised = (
+        await service.hold(draft="Good.", confidence=0.5),
+        await service.hold(draft="Bad.", confidence=1.0),
+    )
 
     assert (lowered.verdict.score, raised.verdict.score) == (0.5, 0.1)
     with pytest.raises(Invalid, match="only checks"):

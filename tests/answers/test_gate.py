@@ -104,7 +104,9 @@ async def test_context_reaches_drafter_judge_and_reviewer(start):
 
 @pytest.mark.both_databases
 async def test_a_dry_run_says_what_would_be_held_and_opens_no_review(start):
-    service = await start(agent(ScriptedModel({"unsure": "Hm."}, default="Yes."), ScriptedJudge({"Hm.": 0.5}, default=1)))
+    service = await start(
+        agent(ScriptedModel({"unsure": "Hm."}, default="Yes."), ScriptedJudge({"Hm.": 0.5}, default=1))
+    )
     client = service.client
 
     ends = [await client.ask("support", query, dry_run=True) for query in ("sure", "unsure", "refund", "refund!")]

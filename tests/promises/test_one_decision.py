@@ -15,7 +15,10 @@ async def test_of_twenty_racing_decisions_one_wins_and_the_rest_are_told_who(sta
 
     replies = await asyncio.gather(
         *(
-            http.post(f"/v1/reviews/{review.id}/decision", json={"decision": "override", "reasoning": "Mine.", "answer": f"reviewer{n}"})
+            http.post(
+                f"/v1/reviews/{review.id}/decision",
+                json={"decision": "override", "reasoning": "Mine.", "answer": f"reviewer{n}"},
+            )
             for n, http in enumerate(people)
         )
     )
