@@ -1,0 +1,71 @@
+"""The server on stdio: one process for one connection, beside the user's local service or a remote one."""
+
+import asyncio
+import logging
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from handraise.client import Client
+from handraise.core.errors import HandraiseError
+from handraise.folder import DataFolder
+from handraise.hosts import local_service
+from handraise.inbox.door import Access, Surroundings, new_conversation
+from handraise.inbox.server import build_server
+
+log = logging.getLogger(__name__)
+
+# Together they stay under the 60 seconds after which some hosts give up on a call.
+_START_SECONDS, _PATIENCE = 40, 5
+
+
+class StdioDoor:
+    def __init__(self, folder: DataFolder, conversation: str | None = None) -> None:
+        self._folder = folder
+        self._local = not os.environ.get("HANDRAISE_URL")
+        project = os.environ.get("CLAUDE_PROJECT_DIR") or str(Path.cwd())
+        self._surroundings = Surroundings(conversation, project, new_conversation(), os.environ)
+        self._entered: set[str] = set()
+        self._last: Access | None = None
+
+    def surroundings(self) -> Surroundings:
+        return self._surroundings
+
+    def entered(self, conversation: str) -> None:
+        self._entered.add(conversation)
+
+    @asynccontextmanager
+    async def access(self) -> AsyncIterator[Access]:
+        """Looked up for each call, since the local service may have stopped, or moved to another port."""
+        async with await local_service.caller(self._folder, within=_START_SECONDS) as client:
+            client.patience = _PATIENCE
+            if self._local:
+                self._last = Access(client, self._folder.caller_token or "", self._folder.person_token)
+            else:
+                self._last = Access(client, os.environ["HANDRAISE_TOKEN"])
+            yield self._last
+
+    async def warm_up(self) -> None:
+        """If this fails, the first call tries again and tells the agent why."""
+        if self._local:
+            try:
+                await asyncio.to_thread(local_service.start, self._folder)
+            except (HandraiseError, OSError) as error:
+                log.warning("The local service did not start: %s", error)
+
+    async def leave(self) -> None:
+        """End the conversations that only this connection knew, so that a person can take their tasks over."""
+        if self._last is not None:
+            with suppress(HandraiseError):
+                async with Client(self._last.client.url, self._last.token, patience=0) as client:
+                    for conversation in self._entered:
+                        await client.end_conversation(conversation)
+
+
+async def serve_stdio(folder: DataFolder, conversation: str | None) -> None:
+    door = StdioDoor(folder, conversation)
+    warming = asyncio.create_task(door.warm_up())
+    await build_server(door).run_stdio_async()
+    await door.leave()
+    await warming

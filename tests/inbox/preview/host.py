@@ -1,0 +1,47 @@
+"""Serves the host page, and passes its calls to an MCP server through the official client."""
+
+import functools
+import subprocess
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from mcp import Client
+from starlette.applications import Starlette
+from starlette.responses import FileResponse, HTMLResponse, Response
+from starlette.routing import Route
+
+from handraise.inbox.server import PANEL, build_server
+from tests.inbox.support import APPS, ServiceDoor, served
+
+HERE = Path(__file__).parent
+ESBUILD = HERE.parents[2] / "node_modules" / ".bin" / "esbuild"
+
+
+@functools.cache
+def bundle():
+    command = [ESBUILD, HERE / "host.js", "--bundle", "--format=esm", "--minify"]
+    return subprocess.run(command, capture_output=True, check=True).stdout
+
+
+@asynccontextmanager
+async def hosting(folder, conversation, *, person=True):
+    """The URL of a page that shows this conversation's panel."""
+    server = build_server(ServiceDoor(folder, conversation, person=person))
+
+    async def panel(_):
+        async with Client(server, extensions=APPS) as client:
+            return HTMLResponse((await client.read_resource(PANEL)).contents[0].text)
+
+    async def call(request):
+        async with Client(server, extensions=APPS) as client:
+            result = await client.call_tool(**await request.json())
+        return Response(result.model_dump_json(by_alias=True, exclude_none=True), media_type="application/json")
+
+    routes = [
+        Route("/", lambda _: FileResponse(HERE / "host.html")),
+        Route("/host.js", lambda _: Response(bundle(), media_type="text/javascript")),
+        Route("/panel", panel),
+        Route("/call", call, methods=["POST"]),
+    ]
+    async with served(Starlette(routes=routes)) as url:
+        yield url
