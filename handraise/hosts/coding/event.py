@@ -50,12 +50,17 @@ class Event:
     def cwd(self) -> str:
         return self.text("cwd") or str(Path.cwd())
 
+    @property
+    def begins_turn(self) -> bool:
+        return self.text("hook_event_name") in ("SessionStart", "UserPromptSubmit")
+
     @cached_property
     def project(self) -> str:
-        """The folder that the session began in. A tool call's `cwd` is the model's choice, so it is the last resort."""
+        """The folder that the person works in. In a tool call, `cwd` is the model's choice, so it is a last resort."""
         if self.is_claude and (project := os.environ.get("CLAUDE_PROJECT_DIR")):
             return project
-        return (self.conversation and Notes(self.folder, "projects").read(self.conversation)) or self.cwd
+        noted = not self.begins_turn and self.conversation and Notes(self.folder, "projects").read(self.conversation)
+        return noted or self.cwd
 
     def note_project(self) -> None:
         if self.conversation:

@@ -47,19 +47,17 @@ class _Inbox:
 
 def remind(event: Event, exchange: Exchange) -> None:
     exchange.limit(10, "The service is too slow to answer.")
-    name = event.text("hook_event_name")
-    begins_turn = name in ("SessionStart", "UserPromptSubmit")
-    if begins_turn:
+    if event.begins_turn:
         event.note_project()
     wire, stalls = Wire.to_service(event.folder), Notes(event.folder, "stalls")
     if not (wire and event.conversation) or time.time() - float(stalls.read(wire.url) or 0) < _LEAVE_ALONE:
         return
     inbox, began = _Inbox(wire, event.conversation), time.monotonic()
     try:
-        if begins_turn:
+        if event.begins_turn:
             _at_start_of_turn(event, exchange, inbox)
             rules.keep_copy(event.folder, wire.call("GET", f"/agents/{rules.AGENT}/tools", timeout=_TIMEOUT))
-        elif name == "Stop":
+        elif event.text("hook_event_name") == "Stop":
             _at_stop(event, exchange, inbox)
         else:
             inbox.call("POST", "/end")

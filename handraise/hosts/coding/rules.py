@@ -1,4 +1,4 @@
-"""A copy of the service's rules for `coding`, so that they hold for a harmless call too, with no trip to the service."""
+"""A copy of the service's rules for `coding`, so that they also hold for calls that would never be sent to it."""
 
 import json
 import os

@@ -1,4 +1,4 @@
-"""What a host's settings must say to run our hooks and MCP server. The installer and the plugins both come from this."""
+"""What a host's settings must say to run our hooks and MCP server. The installer and the plugins both follow it."""
 
 import math
 import re
