@@ -1,7 +1,10 @@
+from handraise.cli.review_action import console as console
 from handraise.client import Client as Client
 from handraise.client import connect as connect
 from handraise.client.blocking import blocking as blocking
 from handraise.config import Config as Config
+from handraise.core.action import Action as Action
+from handraise.core.action import ActionReview as ActionReview
 from handraise.core.agent import Agent as Agent
 from handraise.core.agent import Judge as Judge
 from handraise.core.errors import ConfigError as ConfigError
@@ -23,7 +26,12 @@ from handraise.core.prompt import Prompt as Prompt
 from handraise.core.request import Answer as Answer
 from handraise.core.request import Request as Request
 from handraise.core.review import Review as Review
+from handraise.core.rules import Rule as Rule
+from handraise.core.rules import ToolRules as ToolRules
 from handraise.core.verdict import Check as Check
 from handraise.core.verdict import Verdict as Verdict
+from handraise.hosts.frameworks.guard import Guard as Guard
+from handraise.hosts.frameworks.guard import Refused as Refused
+from handraise.hosts.frameworks.origins import conversation as conversation
 from handraise.service.embedding import create_app as create_app
 from handraise.service.embedding import embed as embed

@@ -17,6 +17,11 @@ class Actions(Requests):
     conversation: str | None = None
     """The conversation of tool calls that name neither a conversation nor an id."""
 
+    @property
+    def token(self) -> str:
+        """The token that this client submits with."""
+        return self._tokens[False]
+
     async def act(
         self,
         agent: str,
@@ -33,10 +38,12 @@ class Actions(Requests):
         place: Place | dict[str, Any] | None = None,
         timeout: str | None = None,
         wait: float | None = None,
+        or_held: bool = False,
     ) -> Action:
         """Ask whether a tool call may run, and wait for the outcome. If it is `allowed`, `claim` it.
 
         With `wait`, it returns after that many seconds at most, possibly with `status` not yet "done".
+        With `or_held`, it also returns as soon as the call is waiting for a person.
         """
         body = {
             "tool": tool,
@@ -53,9 +60,12 @@ class Actions(Requests):
         }
         end = _end(wait)
         params = {"wait": _poll(end), "until": "held"}
-        return cast(
-            Action, await self._follow(await self.start(f"/agents/{segment(agent)}/actions", body, params=params), end)
-        )
+        action = await self.start(f"/agents/{segment(agent)}/actions", body, params=params)
+        return cast(Action, await self._follow(action, end, or_held=or_held))
+
+    async def rejoin(self, id: str, *, or_held: bool = False) -> Action:
+        """Wait as `act` does, for an action that was sent before."""
+        return cast(Action, await self._follow(await self.get(id), _end(None), or_held=or_held))
 
     async def claim(self, id: str, *, lease: float | None = None, reports: bool = True) -> Action:
         """Take an action's one run, and run the tool on the `arguments` returned. Raises `Conflict` if it must not run.

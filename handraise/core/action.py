@@ -119,6 +119,8 @@ class ActionReview(Review):
     edited_by: str | None = None
     parameters: dict[str, Any] | None = None
     call_id: str | None = None
+    has_query: bool = False
+    """False where the caller sent none, and `query` is only the start of the call."""
     project: str | None = None
     cwd: str | None = None
     risk: Risk

@@ -69,7 +69,7 @@ def _own(backend: Backend) -> Surroundings:
     settings = backend.settings
     urls = (backend.url, settings.folder.url, settings.temporal_ui_url, f"//{settings.temporal_address or ''}")
     ports = {urlsplit(url).port for url in urls if url} - {80, 443}
-    paths = [settings.folder.path]
+    paths = filter(None, (settings.folder.path, backend.config.file))
     return Surroundings(own_paths=[str(path) for path in paths], own_ports=[port for port in ports if port])
 
 
@@ -115,7 +115,8 @@ async def hold(backend: Backend, tx: Transaction, request: RequestRow, found: As
     if call.timeout and seconds(call.timeout) < seconds(settings.timeout):
         settings = settings.model_copy(update={"timeout": call.timeout})
     where = {"project": found.project, "cwd": call.place and call.place.cwd}
-    fixed = {"tool": call.tool, "parameters": call.parameters, "call_id": call.call_id, **where}
+    fixed: dict[str, Any] = {"tool": call.tool, "parameters": call.parameters, "call_id": call.call_id, **where}
+    fixed["has_query"] = bool(call.query)
     why = why.model_copy(update={"draft": call.text()})
     return await reviews.open_review(tx, request, why, settings, fixed | to_review(found))
 
@@ -129,13 +130,3 @@ def to_review(found: Assessment) -> dict[str, Any]:
         "always": found.scopes(),
         "prefixes": found.prefixes(),
     }
-
-
-async def decide(*args: Any) -> None:
-    from handraise.desk import approvals
-
-    await approvals.decide(*args)
-
-
-async def abandon(tx: Transaction, request: RequestRow) -> RequestRow:
-    return request

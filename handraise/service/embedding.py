@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,6 +13,8 @@ from handraise.answering.roster import Roster
 from handraise.api.app import build_app
 from handraise.backend import Backend
 from handraise.client import Client
+from handraise.client.approvers import Approver, Callback, approving, as_approver
+from handraise.client.embedded import announced
 from handraise.config import Config, ConfigSource, as_config
 from handraise.folder import CONFIG_FILE, DataFolder
 from handraise.service.http import serving
@@ -25,11 +27,22 @@ DataPath = str | os.PathLike[str] | None
 
 @asynccontextmanager
 async def embed(
-    config: ConfigSource = CONFIG_FILE, *, data: DataPath = None, port: int | None = None
+    config: ConfigSource = CONFIG_FILE,
+    *,
+    data: DataPath = None,
+    port: int | None = None,
+    approve: Approver | Callback | None = None,
 ) -> AsyncIterator[Client]:
-    """Run Temporal, a worker and the API on loopback, and yield a client. What is waiting goes on at the next start."""
-    config = as_config(config)
-    async with embedded(config, Settings.embedded(DataFolder.choose(data, config.folder)), port=port) as (_, client):
+    """Run Temporal, a worker and the API on loopback, and yield a client. What is waiting goes on at the next start.
+
+    `approve` decides held actions here: `handraise.console`, or a function `(agent, tool, arguments, call_id)` that
+    returns "approve", "reject" or "always".
+    """
+    config, approver = as_config(config), None if approve is None else as_approver(approve)
+    async with (
+        embedded(config, Settings.embedded(DataFolder.choose(data, config.folder)), port=port) as (_, client),
+        approving(client, approver) if approver else nullcontext(),
+    ):
         yield client
 
 
@@ -48,7 +61,8 @@ async def embedded(
                 serving(backend, listener) as url,
                 Client(url, folder.caller_token or "", person_token=folder.person_token) as client,
             ):
-                yield backend, client
+                with announced(client):
+                    yield backend, client
 
 
 class _OnDemand:
