@@ -5,9 +5,10 @@ import tomllib
 from pathlib import Path
 from typing import Self
 
-from pydantic import PrivateAttr, ValidationError, field_validator
+from pydantic import ConfigDict, PrivateAttr, ValidationError, field_validator, model_validator
 
 from handraise.core.agent import Agent
+from handraise.core.channel import Channel, Notification, Webhook
 from handraise.core.errors import ConfigError, NotFound
 from handraise.core.fields import Name, describe
 from handraise.core.identity import CallsPerMinute
@@ -21,7 +22,11 @@ CODING = "coding"
 
 
 class Config(Section):
+    model_config = ConfigDict(hide_input_in_errors=True)  # A channel's URL is a secret.
+
     agents: dict[Name, Agent] = {CODING: Agent(tools=ToolRules.model_validate({"ask": ["*"]}))}
+    notifications: dict[Name, Notification] = {}
+    webhooks: dict[Name, Webhook] = {}
     public_url: Url | None = None
     """Where people reach the dashboard, for links. The default is where the service listens."""
     mend_every: FiniteDuration = "30s"
@@ -37,6 +42,23 @@ class Config(Section):
     @classmethod
     def _with_built_in(cls, agents: dict[str, Agent]) -> dict[str, Agent]:
         return agents if CODING in agents else agents | cls.model_fields["agents"].get_default()
+
+    @model_validator(mode="after")
+    def _channels_can_be_reached(self) -> Self:
+        if both := self.notifications.keys() & self.webhooks.keys():
+            raise ValueError(f"{min(both)!r} names both a notification and a webhook: rename one")
+        reviews = [agent.review for agent in self.agents.values()]
+        groups = sorted({group for review in reviews for group in (review.group, review.escalate_to) if group})
+        for name, channel in self.channels.items():
+            for key, known in (("agents", list(self.agents)), ("groups", groups)):
+                if unknown := set(getattr(channel, key)) - set(known):
+                    there = ", ".join(known) or "none"
+                    raise ValueError(f"{channel.table}.{name}.{key}: {min(unknown)!r} is not among the {key}: {there}")
+        return self
+
+    @property
+    def channels(self) -> dict[str, Channel]:
+        return {**self.notifications, **self.webhooks}
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:

@@ -1,8 +1,115 @@
 """The steps of the `delivery` workflow."""
 
+import logging
+from datetime import timedelta
+from typing import Any
+
+from temporalio import activity
+from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
+
+from handraise.activities.calls import heartbeating
 from handraise.backend import Backend
+from handraise.channels.base import Undelivered
+from handraise.channels.senders import Sender
+from handraise.core.channel import DELIVERY_FAILED, Webhook
+from handraise.core.endings import as_text
+from handraise.core.event import Event
+from handraise.core.fields import Record
+from handraise.core.notice import Notice, notice_of
+from handraise.store import deliveries, events, requests, reviews
+from handraise.store.requests import RequestRow
+from handraise.store.transaction import Reader, now
+
+log = logging.getLogger(__name__)
+
+LONGEST_PAUSE = timedelta(hours=1)
+
+
+def channel_queue(task_queue: str, channel: str) -> str:
+    return f"{task_queue}/channel/{channel}"
+
+
+class GivingUp(Record):
+    id: int
+    error: str
 
 
 class DeliveryActivities:
     def __init__(self, backend: Backend) -> None:
         self._backend = backend
+
+    @activity.defn
+    async def give_up_delivery(self, giving_up: GivingUp) -> None:
+        id, error = giving_up.id, giving_up.error
+        async with self._backend.store.write() as tx:
+            if await deliveries.fail(tx, id, error) and (delivery := await deliveries.find(tx, id)):
+                log.warning("Delivery %d to %s failed for good. %s", id, delivery.channel, error)
+                tx.emit(DELIVERY_FAILED, data={"id": id, "channel": delivery.channel, "error": error})
+
+
+class ChannelActivities:
+    """They run on the channel's own task queue."""
+
+    def __init__(self, backend: Backend, name: str, sender: Sender) -> None:
+        self._backend = backend
+        self._channel = backend.config.channels[name]
+        self._sender: Any = sender  # It takes the message that `_channel` calls for.
+
+    @activity.defn
+    async def deliver(self, id: int | None) -> None:
+        """One attempt. The message is read from the store here, so that no history holds it."""
+        store = self._backend.store
+        async with heartbeating():
+            async with store.read() as db:
+                message = self._test_message() if id is None else await self._message(db, id)
+            try:
+                if message is not None:
+                    await self._sender.send(message)
+            except Undelivered as failure:
+                if id is not None:
+                    async with store.write() as tx:
+                        await deliveries.note_failure(tx, id, str(failure))
+                raise _for_temporal(failure) from None
+            if id is not None:
+                async with store.write() as tx:
+                    await deliveries.remove(tx, id)
+
+    def _test_message(self) -> Event | Notice:
+        if isinstance(self._channel, Webhook):
+            return Event(id=0, type="channel.test", at=now())
+        return Notice(title="A test from handraise", body="This channel works.")
+
+    async def _message(self, db: Reader, id: int) -> Event | Notice | None:
+        """None if there is no longer anything to say."""
+        channel, delivery = self._channel, await deliveries.find(db, id)
+        if delivery is None or (event := await events.find(db, delivery.event)) is None:
+            return None
+        request = await requests.find(db, event.request) if event.request else None
+        # The config may have changed since, and what it says now holds.
+        if not (channel.hears(event.type) and channel.covers(event.agent, request)):
+            return None
+        if isinstance(channel, Webhook):
+            return event.for_caller() if channel.view == "caller" else event
+        if request is None or (review := await reviews.find(db, request.id)) is None:
+            return None
+        if delivery.attempts and review.state != "open" and event.type != "review.expired":
+            return None  # A late call to a review that nobody can decide is noise.
+        quoted = {**_asked(request), "Why": review.reason} if channel.quote else {}
+        return notice_of(event, quoted, review.deadline, self._backend.url or self._backend.settings.folder.url)
+
+
+def _asked(request: RequestRow) -> dict[str, str]:
+    if request.kind == "action":
+        return {"Tool": request.detail["tool"], "Arguments": as_text(request.detail["arguments"])}
+    return {"Task" if request.kind == "task" else "Query": request.query}
+
+
+def _for_temporal(failure: Undelivered) -> ApplicationError:
+    pause = min(timedelta(seconds=failure.retry_after), LONGEST_PAUSE) if failure.retry_after else None
+    return ApplicationError(
+        str(failure),
+        type=Undelivered.__name__,
+        non_retryable=failure.final,
+        next_retry_delay=pause,
+        category=ApplicationErrorCategory.BENIGN,  # A dead channel is no fault of ours, and needs no traceback.
+    )

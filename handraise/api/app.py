@@ -14,6 +14,7 @@ from handraise.api.pages import serve_pages
 from handraise.api.routes import (
     actions,
     agents,
+    deliveries,
     events,
     health,
     insights,
@@ -41,6 +42,7 @@ _AREAS = (
     insights,
     people,
     tokens,
+    deliveries,
     operations,
 )
 _ERRORS: dict[int | str, dict[str, Any]] = {

@@ -10,15 +10,18 @@ from filelock import FileLock, Timeout
 
 from handraise.answering.roster import Roster
 from handraise.backend import Backend
+from handraise.channels.senders import needs_public_url, senders_of
 from handraise.config import Config
 from handraise.connection import connect_temporal
 from handraise.core.errors import ConfigError
 from handraise.core.identity import LOCAL_CALLER, LOCAL_PERSON, SYSTEM, NewToken
 from handraise.core.policy import Spec
+from handraise.desk.deliveries import outbox
 from handraise.engine import Engine
 from handraise.folder import DataFolder
 from handraise.models.local.embedder import embedder
 from handraise.service.dev_server import dev_server
+from handraise.service.sending import sending
 from handraise.settings import Settings
 from handraise.store import policies, tokens
 from handraise.store.database import Store, open_store
@@ -33,6 +36,9 @@ async def running(
 ) -> AsyncIterator[Backend]:
     """The store, Temporal (our own, unless `settings` names one) and optionally a worker."""
     roster = await _checked(config) if worker else None
+    senders = senders_of(config) if worker else {}
+    if settings.temporal_address is not None and not settings.own_temporal:
+        needs_public_url(config)
     alone = settings.temporal_address is None
     local = settings.database_url == settings.folder.database_url
     async with AsyncExitStack() as stack:
@@ -49,7 +55,9 @@ async def running(
         if alone or local:
             await local_identities(store, settings.folder)
         backend = Backend(config, settings, store, Engine(client, settings), config.public_url)
+        await stack.enter_async_context(outbox(backend))
         if roster is not None:
+            await stack.enter_async_context(sending(backend, senders, drain=drain))
             await stack.enter_async_context(working(backend, roster, drain=drain))
         yield backend
 

@@ -1,0 +1,51 @@
+"""The words of a notification."""
+
+import re
+from datetime import datetime
+from urllib.parse import quote
+
+from handraise.core.event import Event
+from handraise.core.fields import Record
+from handraise.core.secrets import mask_secrets
+from handraise.core.text import excerpt
+
+_NOUNS = {"answer": "An answer", "check": "An answer", "action": "An action", "task": "A task"}
+_NEWS = {
+    "review.requested": "needs a person",
+    "review.escalated": "was escalated",
+    "review.due_soon": "is near its deadline",
+    "review.expired": "expired with no decision",
+}
+# Each service has its own markup and its own escapes, or none. A look-alike is plain text in all of them.
+_LOOK_ALIKES = dict(zip("@<>[]*~`|#&\\_:/.。．｡", "＠‹›［］∗∼ˋ∣＃＆＼＿꞉∕․․․․", strict=True))
+_ACTIVE = re.compile(
+    r"""[@<>\[\]*~`|#&\\]
+    | (?<![^\W_])_ | _(?![^\W_])            # emphasis, but not snake_case
+    | (?<!\d):(?=\S) | :(?=[^\s\d])         # a scheme or an emoji code, but not 9:30
+    | (?<!\w)/(?=\S)                        # a bot command, or the start of an address
+    | (?<=\S)\.(?=[^\W\d]) | \.(?=\d+\.\d)  # a domain or an IP address, but not 12.50
+    | (?<=[A-Za-z0-9])[。．｡](?=[A-Za-z])""",
+    re.VERBOSE,
+)
+
+
+class Notice(Record):
+    title: str
+    body: str
+
+
+def inert(text: str, length: int = 300) -> str:
+    """The start of `text` on one line, without secrets, and with nothing that mentions, links or formats."""
+    return _ACTIVE.sub(lambda found: _LOOK_ALIKES[found[0]], excerpt(mask_secrets(text[:10_000]), length))
+
+
+def notice_of(event: Event, quoted: dict[str, str], deadline: datetime | None, url: str | None) -> Notice:
+    """`quoted` is labels, and the users' or models' text to show under them."""
+    facts = {**quoted, "Caller": event.caller, "Group": event.data.get("group")}
+    lines = [f"{label}: {inert(text)}" for label, text in facts.items() if text]
+    if deadline:
+        lines.append(f"Deadline: {deadline:%Y-%m-%d %H:%M} UTC")
+    if url:
+        lines.append(f"{url.rstrip('/')}/#/queue/{quote(event.request or '', safe='')}")
+    title = f"{_NOUNS[event.kind or 'answer']} from {inert(event.agent or '')} {_NEWS[event.type]}"
+    return Notice(title=title, body="\n".join(lines))
