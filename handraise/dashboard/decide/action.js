@@ -1,0 +1,106 @@
+// Reviewing a tool call.
+
+import { h } from "../lib/dom.js";
+import { count } from "../lib/format.js";
+import { isMe, named } from "../lib/session.js";
+import { keptCheckbox, keptRadios } from "../parts/controls.js";
+import { contextOf, verdictOf } from "../parts/evidence.js";
+import { icon } from "../parts/icons.js";
+import { facts, section } from "../parts/layout.js";
+import { notice } from "../parts/notices.js";
+import { prose, revealed } from "../parts/text.js";
+import { badgeOf, RISKS } from "../parts/words.js";
+import { argumentChanges, argumentEditor, argumentsOf, hiddenIn } from "./arguments.js";
+import { APPROVE, EDIT, REJECT, reasonField } from "./decider.js";
+
+export const commands = (prefixes) =>
+  prefixes.map((words, at) => [at > 0 && ", ", h("code", revealed(words.join(" "), true))]);
+
+/** A call that came with no query is listed under a line made from the call itself. */
+export const hasQuery = ({ query, tool }) => !query.startsWith(`${tool} {`);
+
+export const callOf = (tool, given, risk) =>
+  h(
+    ".call",
+    h(
+      ".call-head",
+      icon("terminal"),
+      h("code.grow", revealed(tool, true)),
+      risk && [h("span.muted", risk.reason), badgeOf(RISKS, risk.tier)],
+    ),
+    argumentsOf(given),
+  );
+
+function approvalsOf({ approvers, approvals }) {
+  const seat = (_, at) =>
+    h(
+      "span.seat",
+      { class: approvals[at] && "good" },
+      icon(approvals[at] ? "done" : "person"),
+      approvals[at] ? `${named(approvals[at])} approved` : "Waiting for a person",
+    );
+  return section(`Approvals: ${approvals.length} of ${approvers}`, h(".row", Array.from({ length: approvers }, seat)));
+}
+
+export function actionEvidence(review) {
+  const hidden = hiddenIn([review.tool, review.arguments]);
+  const place = (folder) => folder && h("code", revealed(folder, true));
+  return [
+    hasQuery(review) && section("What the user asked", prose(review.query, ".query")),
+    contextOf(review.context),
+    section(
+      "Call",
+      hidden > 0 && notice("bad", `This call holds ${count(hidden, "invisible character")}, marked below.`),
+      callOf(review.tool, review.arguments, review.risk),
+      facts([
+        ["Project", place(review.project)],
+        ["Runs in", review.cwd !== review.project && place(review.cwd)],
+      ]),
+    ),
+    review.original_arguments &&
+      section(`Edited by ${review.edited_by}`, argumentChanges(review.original_arguments, review.arguments)),
+    review.approvers > 1 && approvalsOf(review),
+    review.verdict && section("Verdict", verdictOf(review.verdict)),
+  ];
+}
+
+export function actionModes(review, draft) {
+  const textOf = (reason) => reason.querySelector("textarea").value;
+  const approve = () => {
+    const scopes = {
+      conversation: ["Always for ", h("code", revealed(review.tool, true)), " in this conversation"],
+      project: ["Always for ", commands(review.prefixes), " in this project"],
+    };
+    const offered = [["", "Only this call"], ...review.always.map((scope) => [scope, scopes[scope]])];
+    const always = keptRadios(draft, "always", "Approve", offered, "");
+    const note = reasonField(draft, "why:approve", "Note (optional)");
+    return {
+      fields: [note, review.always.length > 0 && always.element],
+      decision: () => ({ decision: "approve", reasoning: textOf(note), always: always.value() || undefined }),
+    };
+  };
+  const edit = () => {
+    const editor = argumentEditor(review.arguments, draft);
+    const hint = review.approvers > 1 && "An edit starts the count of approvals again.";
+    const why = reasonField(draft, "why:override", "Tell the agent why (optional)", { hint });
+    return {
+      fields: [editor.fields, why],
+      decision: () => ({ decision: "override", arguments: editor.value(), reasoning: textOf(why) }),
+    };
+  };
+  const reject = () => {
+    const why = reasonField(draft, "why:reject", "Tell the agent why", { placeholder: "It reads this, and goes on" });
+    const later = keptCheckbox(draft, "not_yet", "Not yet: ask me again if it makes the same call");
+    return {
+      fields: [why, review.conversation && later],
+      decision: () => ({ decision: "reject", reasoning: textOf(why), not_yet: later.control.checked }),
+    };
+  };
+  const last = review.approvals.length + 1 >= review.approvers;
+  const unavailable = review.approvals.some(isMe) && "You have approved this. It needs a second person.";
+  return [
+    { ...APPROVE, action: last ? "Approve and run" : "Add my approval", unavailable, form: approve },
+    { ...EDIT, action: review.approvers > 1 ? "Approve my edit" : "Run my edit", form: edit },
+    { ...REJECT, action: "Reject the call", form: reject },
+  ];
+}

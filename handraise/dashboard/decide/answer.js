@@ -1,0 +1,107 @@
+// Reviewing text: an answer, a check or a spot check.
+
+import { itemsOf } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { percent } from "../lib/format.js";
+import { path } from "../lib/router.js";
+import { field, keptCheckbox, keptText, select } from "../parts/controls.js";
+import { contextOf, verdictOf } from "../parts/evidence.js";
+import { meta, section } from "../parts/layout.js";
+import { region } from "../parts/region.js";
+import { changes, prose } from "../parts/text.js";
+import { ago } from "../parts/time.js";
+import { badgeOf, DECISIONS } from "../parts/words.js";
+import { APPROVE, EDIT, REJECT, reasonField } from "./decider.js";
+import { teaching } from "./teaching.js";
+
+export const exchange = ({ query, context, draft }) => [
+  section("Query", prose(query, ".query"), contextOf(context)),
+  section(
+    "Draft",
+    draft === null ? h("p.draft.muted", "There is no draft. Write the answer, or reject.") : prose(draft, ".draft"),
+  ),
+];
+
+export function similarDecisions(review, signal) {
+  const precedent = (example) =>
+    h(
+      "li.precedent",
+      h(".row.top", prose(example.query, ".grow.strong"), badgeOf(DECISIONS, example.decision)),
+      prose(example.answer),
+      example.reasoning && prose(example.reasoning, ".quote"),
+      meta(example.decided_by, ago(example.decided_at), `${percent(Math.round(example.similarity * 100) / 100)} alike`),
+    );
+  const draw = (found) =>
+    found.length ? h("ul.rows", found.map(precedent)) : h("p.muted", "Nobody has decided one like this yet.");
+  const load = () => itemsOf(path`/reviews/${review.id}/similar`);
+  return section("How people decided similar requests", region({ load, draw, signal }));
+}
+
+export const answerEvidence = (review) => [
+  exchange(review),
+  review.verdict && section("Verdict", verdictOf(review.verdict)),
+];
+
+function answerEditor({ draft: original, options }, draft) {
+  const text = keptText(draft, "answer", original ?? "", { required: true, rows: options.length ? 1 : 3 });
+  const compared = h(".compared");
+  const compare = () =>
+    fill(
+      compared,
+      original !== null && text.value !== original && section("Your changes", changes(original, text.value)),
+    );
+  text.addEventListener("input", compare);
+  compare();
+  const onchange = ({ target }) => {
+    text.value = target.value;
+    text.dispatchEvent(new Event("input", { bubbles: true }));
+  };
+  const choices = [["", "Choose…"], ...options.map((option) => [option, option])];
+  const picker =
+    options.length > 0 &&
+    select(choices, { onchange, "data-first": true, value: options.includes(text.value) ? text.value : "" });
+  return { text, fields: [picker && field("Option", picker), field("Answer", text), compared] };
+}
+
+/** `purpose` is "review", "teaching" for a review that has expired, or "spot check". */
+export function answerModes(review, draft, purpose) {
+  const checking = purpose === "spot check";
+  const form = (decision, label, reason) => () => {
+    const editor = decision === "override" && answerEditor(review, draft);
+    const why = reasonField(draft, `why:${decision}`, checking ? `${label} (optional)` : label, checking ? {} : reason);
+    const intent = () => ({ decision, reasoning: why.querySelector("textarea").value, answer: editor.text?.value });
+    if (checking) {
+      const teach = keptCheckbox(draft, "teach", "Let it teach the agent once it has left the sample", true);
+      return { fields: [editor.fields, why, teach], decision: () => ({ ...intent(), teach: teach.control.checked }) };
+    }
+    const lesson = teaching(review, draft, intent, { optional: purpose === "review" });
+    return {
+      fields: [h(".stack", { oninput: lesson.outdate }, editor.fields, why), lesson.element],
+      decision: () => ({ ...intent(), ...lesson.values() }),
+    };
+  };
+  const action = (usual) => ({ teaching: "Teach", "spot check": "Save check" })[purpose] ?? usual;
+  return [
+    {
+      ...APPROVE,
+      label: checking ? "Right" : "Approve",
+      action: action("Approve and send"),
+      unavailable: review.draft === null && "There is no draft to approve",
+      form: form("approve", "Why is it right?", { initial: "Correct as written.", required: true }),
+    },
+    {
+      ...EDIT,
+      label: review.draft === null ? "Write" : checking ? "Correct it" : "Edit",
+      action: action("Send my answer"),
+      form: form("override", "What was wrong?", { required: true, placeholder: "The agent learns from this" }),
+    },
+    {
+      ...REJECT,
+      label: checking ? "Wrong" : "Reject",
+      action: action("Reject and refuse"),
+      form: form("reject", "What is wrong?", {
+        placeholder: "The caller gets the agent's refusal, and never sees this",
+      }),
+    },
+  ];
+}

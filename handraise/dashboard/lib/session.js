@@ -1,0 +1,17 @@
+// Who is signed in, and the agents that they can pick from.
+
+import { get, itemsOf } from "./api.js";
+
+export const session = { me: null, agents: [] };
+
+export async function loadSession() {
+  [session.me, session.agents] = await Promise.all([get("/me"), itemsOf("/agents")]);
+}
+
+export const isAdmin = () => session.me.role === "admin";
+export const isMe = (name) => name?.toLowerCase() === session.me.name.toLowerCase();
+export const named = (name) => (isMe(name) ? "You" : name);
+
+/** The agents that draft or judge text. The rest only have tool rules. */
+export const answeringAgents = () => session.agents.filter(({ takes }) => takes.some((kind) => kind !== "action"));
+export const agentOptions = (agents = session.agents) => agents.map(({ name }) => [name, name]);

@@ -1,0 +1,85 @@
+// The cases that every new version is checked against.
+
+import { post, remove } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { isAdmin } from "../../lib/session.js";
+import { button, field, textarea } from "../../parts/controls.js";
+import { ask } from "../../parts/dialog.js";
+import { contextOf } from "../../parts/evidence.js";
+import { badge, facts, meta } from "../../parts/layout.js";
+import { empty, toast } from "../../parts/notices.js";
+import { pagedRegion } from "../../parts/region.js";
+import { prose } from "../../parts/text.js";
+import { mustPass } from "./examples.js";
+
+function add(api) {
+  const submit = async ({ query, expected, hint, must_pass }) => {
+    if (!expected.trim() && !hint.trim()) throw new Error("Give the expected answer, a hint, or both.");
+    await post(`${api}/cases`, {
+      query,
+      expected: expected.trim() || null,
+      hint: hint.trim() || null,
+      must_pass: Boolean(must_pass),
+    });
+    toast("Case added");
+  };
+  const fields = [
+    field("Query", textarea("query", { required: true })),
+    field("Expected answer", textarea("expected")),
+    field("Hint", textarea("hint"), "What a good answer must say, or must not."),
+    mustPass(),
+  ];
+  ask({ title: "Add a case", fields, action: "Add case", submit });
+}
+
+function caseOf(kept, { api, href }) {
+  const configured = kept.id.startsWith("config-");
+  const submit = () => remove(`${api}/cases/${kept.id}`).then(() => toast("Case removed"));
+  const confirm = () =>
+    ask({
+      title: "Remove this case?",
+      text: "Later versions are no longer checked against it.",
+      action: "Remove",
+      danger: true,
+      submit,
+    });
+  return h(
+    "li.precedent",
+    h(".row.top", prose(kept.query, ".grow.strong"), kept.must_pass && badge("Must pass", "violet")),
+    contextOf(kept.context),
+    facts([
+      ["Expected", kept.expected && prose(kept.expected)],
+      ["Hint", kept.hint && prose(kept.hint)],
+    ]),
+    h(
+      ".row",
+      meta(
+        configured ? "From the config file" : `Added by ${kept.created_by}`,
+        kept.example && h("a", { href: href(`/examples/${kept.example}`) }, `Example ${kept.example}`),
+      ),
+      h(".grow"),
+      isAdmin() && !configured && button("Remove", confirm, { look: "small" }),
+    ),
+  );
+}
+
+export function casesTab(place) {
+  const { api, signal, on } = place;
+  const draw = (cases) =>
+    cases.length
+      ? h(
+          "ul.rows",
+          cases.map((kept) => caseOf(kept, place)),
+        )
+      : empty(
+          "scale",
+          "No cases yet",
+          "With nothing to check against, every new version waits for a person. Add a query whose answer you know.",
+        );
+  const head = h(
+    ".row",
+    h("p.muted.grow", "A version that breaks one of these does not go live."),
+    button("Add a case", () => add(api), { picture: "plus" }),
+  );
+  return h(".stack", head, pagedRegion({ path: `${api}/cases`, draw, signal, on }));
+}

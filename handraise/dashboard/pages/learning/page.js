@@ -1,0 +1,90 @@
+// What an agent has learned, and the controls over it.
+
+import { get, post } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { count, percent, score } from "../../lib/format.js";
+import { go, link, path } from "../../lib/router.js";
+import { agentOptions, answeringAgents, isAdmin } from "../../lib/session.js";
+import { button, filter, tabs } from "../../parts/controls.js";
+import { page, tile } from "../../parts/layout.js";
+import { empty } from "../../parts/notices.js";
+import { region } from "../../parts/region.js";
+import { casesTab } from "./cases.js";
+import { examplesTab } from "./examples.js";
+import { runsTab } from "./runs.js";
+import { suggestionsTab } from "./suggestions.js";
+import { versionsTab } from "./versions.js";
+
+const ABOUT = "Decisions become examples. A run checks them against the cases, and makes the next version.";
+const TABS = {
+  versions: ["Versions", versionsTab],
+  runs: ["Runs", runsTab],
+  examples: ["Examples", examplesTab],
+  cases: ["Cases", casesTab],
+  suggestions: ["Suggestions", suggestionsTab],
+};
+
+function standing({ api, signal, on }) {
+  const draw = ([active, proof]) =>
+    h(
+      ".tiles",
+      tile(
+        "Active version",
+        active.version,
+        `${count(active.examples, "example")}, ${count(active.lessons.length, "lesson")}`,
+      ),
+      proof.threshold === null
+        ? tile("Releases from score", "None yet", `${count(proof.checks_needed, "more spot check")} needed, at best`)
+        : tile(
+            "Releases from score",
+            score(proof.threshold),
+            proof.max_error
+              ? `Proven for at most ${percent(proof.max_error)} wrong`
+              : "A set threshold, not a proven one",
+          ),
+      tile("Spot checks", proof.checked, `${proof.open} waiting, ${percent(proof.draw_rate)} of requests drawn`),
+    );
+  return region({
+    load: () => Promise.all([get(`${api}/policies/active`), get(`${api}/proof`)]),
+    draw,
+    signal,
+    on,
+    pause: 2000,
+  });
+}
+
+export function learningPage({ rest: [name, id], query, signal }) {
+  const agents = answeringAgents();
+  const agent = query.agent ?? agents[0]?.name;
+  if (!agent)
+    return page(
+      "Learning",
+      ABOUT,
+      null,
+      empty(
+        "learning",
+        "No agent answers questions",
+        "Only an agent with a judge learns. Add one to handraise.toml, then restart.",
+      ),
+    );
+  const tab = Object.hasOwn(TABS, name) ? name : "versions";
+  const place = {
+    agent,
+    id,
+    signal,
+    api: path`/agents/${agent}`,
+    href: (to) => link(`/learning${to}`, { agent }),
+    on: (event) => event.agent === agent && !/^(request|review|action|task)\./.test(event.type),
+  };
+  const learn = async () => go(place.href(`/runs/${(await post(`${place.api}/learn`, undefined, { wait: 0 })).id}`));
+  const tools = [
+    filter("Agent", agentOptions(agents), agent, (chosen) => go(link(`/learning/${tab}`, { agent: chosen }))),
+    isAdmin() && button("Learn now", learn, { look: "primary", picture: "learning" }),
+  ];
+  const items = Object.entries(TABS).map(([key, [label]]) => ({
+    label,
+    href: place.href(`/${key}`),
+    current: key === tab,
+  }));
+  return page("Learning", ABOUT, tools, standing(place), tabs("Learning", items), TABS[tab][1](place));
+}

@@ -1,0 +1,78 @@
+// What the tabs about learning share.
+
+import { post } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { link, path } from "../../lib/router.js";
+import { button, field, input } from "../../parts/controls.js";
+import { ask } from "../../parts/dialog.js";
+import { badge, meta, section } from "../../parts/layout.js";
+import { toast } from "../../parts/notices.js";
+import { prose } from "../../parts/text.js";
+import { ago } from "../../parts/time.js";
+import { badgeOf, DECISIONS } from "../../parts/words.js";
+
+export const EXAMPLE_STATES = {
+  new: ["New", "info"],
+  active: ["Active", "good"],
+  set_aside: ["Set aside", "warn"],
+  withdrawn: ["Withdrawn"],
+};
+
+/** A button for a change that is confirmed first, and recorded with a reason. */
+export function change({ label, look = "small", picture, to, done, ...asked }) {
+  const submit = ({ reason }) => post(to, { reason }).then(() => toast(done));
+  const fields = () =>
+    field("Reason (optional)", input("reason", { maxlength: 2000 }), "It is kept in the log, with your name.");
+  return button(label, () => ask({ ...asked, action: label, fields: fields(), submit }), { look, picture });
+}
+
+export const exampleOf = (example, ...actions) =>
+  h(
+    "li.precedent",
+    h(
+      ".row.top",
+      prose(example.query, ".grow.strong"),
+      badgeOf(DECISIONS, example.decision),
+      badgeOf(EXAMPLE_STATES, example.state),
+    ),
+    prose(example.answer),
+    example.reasoning && prose(example.reasoning, ".quote"),
+    example.note && prose(example.note, ".muted"),
+    h(
+      ".row",
+      meta(
+        `Example ${example.id}`,
+        example.decided_by,
+        ago(example.decided_at),
+        example.replaced_by && `Replaced by example ${example.replaced_by}`,
+        example.request && h("a", { href: link(path`/requests/${example.request}`) }, "Request"),
+      ),
+      h(".grow"),
+      actions,
+    ),
+  );
+
+export function lessonsOf(title, lessons, href) {
+  const source = (id) => h("a", { href: href(`/examples/${id}`) }, `Example ${id}`);
+  const lesson = ({ text, examples, withdrawn }) =>
+    h(
+      "li.precedent",
+      h(".row.top", prose(text, ".grow"), withdrawn && badge("Withdrawn")),
+      meta(...examples.map(source)),
+    );
+  return lessons.length > 0 && section(title, h("ul.rows", lessons.map(lesson)));
+}
+
+/** A list on the left, and the chosen one of it on the right. */
+export const picker = (list, detail) => h(".with-picker", h(".card.picker", list), detail);
+
+export const pick = (href, current, title, state, ...about) =>
+  h(
+    "li",
+    h(
+      "a.item",
+      { href, "aria-current": current ? "true" : null },
+      h(".row.nowrap", h(".item-title.grow", title), state),
+      meta(...about),
+    ),
+  );

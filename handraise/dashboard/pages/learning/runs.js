@@ -1,0 +1,99 @@
+// Learning runs, and each one's report.
+
+import { get, itemsOf } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { count, moment, score } from "../../lib/format.js";
+import { path } from "../../lib/router.js";
+import { badge, card, fold, meta, section } from "../../parts/layout.js";
+import { empty } from "../../parts/notices.js";
+import { pagedRegion, region } from "../../parts/region.js";
+import { prose } from "../../parts/text.js";
+import { ago } from "../../parts/time.js";
+import { badgeOf } from "../../parts/words.js";
+import { exampleOf, lessonsOf, pick, picker } from "./parts.js";
+
+const OUTCOMES = {
+  running: ["Running", "info"],
+  promoted: ["Promoted", "good"],
+  waiting: ["Needs a person", "warn"],
+  proving: ["Proving", "info"],
+  failed: ["Check failed", "bad"],
+  unchanged: ["No change"],
+  error: ["Error", "bad"],
+};
+const TRIGGERS = { schedule: "On schedule", examples: "After new examples", proof: "After a proof" };
+
+const startedBy = (run) => TRIGGERS[run.trigger] ?? `By ${run.started_by}`;
+
+function caseOf(result) {
+  const side = (title, { passed, draft, reason, score: value }) =>
+    h(
+      ".stack.tight",
+      h(
+        ".row",
+        h("span.label", title),
+        badge(passed ? "Passed" : "Failed", passed ? "good" : "bad"),
+        value !== null && h("span.muted", score(value)),
+      ),
+      draft && prose(draft),
+      reason && prose(reason, ".muted"),
+    );
+  return h(
+    "li.precedent",
+    h(
+      ".row.top",
+      prose(result.query, ".grow.strong"),
+      result.must_pass && badge("Must pass"),
+      result.blocks && badge("Blocks", "bad"),
+    ),
+    h(".columns", side("Before", result.before), side("After", result.after)),
+  );
+}
+
+function report(run, href) {
+  const flipped = run.cases.filter((result) => result.blocks || result.before.passed !== result.after.passed);
+  const steady = run.cases.filter((result) => !flipped.includes(result));
+  const blame = ({ example, reason }) => h(".stack.tight", prose(reason), example && h("ul.rows", exampleOf(example)));
+  return card(
+    [`Run ${run.id}`, badgeOf(OUTCOMES, run.outcome)],
+    run.version && h("a.button.small", { href: href(`/versions/${run.version}`) }, `Open version ${run.version}`),
+    h(
+      ".stack.tight",
+      prose(run.summary),
+      run.notes.map((note) => prose(note, ".muted")),
+      meta(
+        startedBy(run),
+        moment(run.started_at),
+        run.base && `From version ${run.base}`,
+        run.threshold !== null && `Proven threshold ${score(run.threshold)}`,
+      ),
+    ),
+    run.blamed.length > 0 && section("Blamed and set aside", run.blamed.map(blame)),
+    flipped.length > 0 && section("Cases that flipped or block", h("ul.rows", flipped.map(caseOf))),
+    steady.length > 0 && fold(`${count(steady.length, "case")} with the same result`, h("ul.rows", steady.map(caseOf))),
+    lessonsOf("Lessons added", run.lessons_added, href),
+    lessonsOf("Lessons removed", run.lessons_removed, href),
+    run.suggestions.length > 0 &&
+      h("p", h("a", { href: href("/suggestions") }, `${count(run.suggestions.length, "suggestion")} for the gate`)),
+  );
+}
+
+export function runsTab({ api, id, href, signal, on }) {
+  const row = (run, at) =>
+    pick(
+      href(`/runs/${run.id}`),
+      id ? `${run.id}` === id : at === 0,
+      `Run ${run.id}`,
+      badgeOf(OUTCOMES, run.outcome),
+      startedBy(run),
+      ago(run.started_at),
+    );
+  const list = pagedRegion({ path: `${api}/runs`, size: 20, draw: (runs) => h("ul.items", runs.map(row)), signal, on });
+  const load = async () =>
+    id ? get(api + path`/runs/${id}`) : ((await itemsOf(`${api}/runs`, { limit: 1 }))[0] ?? null);
+  const draw = (run) =>
+    run
+      ? report(run, href)
+      : empty("learning", "No runs yet", "A run starts on the agent's schedule, or when an admin presses Learn now.");
+  return picker(list, region({ load, draw, signal, on }));
+}

@@ -1,0 +1,152 @@
+// An agent's versions: what each changed, and promoting or rolling back.
+
+import { get, itemsOf } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { count, moment } from "../../lib/format.js";
+import { link, path } from "../../lib/router.js";
+import { isAdmin } from "../../lib/session.js";
+import { card, fold, meta, section, table } from "../../parts/layout.js";
+import { notice } from "../../parts/notices.js";
+import { pagedRegion, region } from "../../parts/region.js";
+import { code, prose, revealed } from "../../parts/text.js";
+import { ago } from "../../parts/time.js";
+import { badgeOf } from "../../parts/words.js";
+import { change, exampleOf, lessonsOf, pick, picker } from "./parts.js";
+
+const STATUSES = {
+  active: ["Active", "good"],
+  candidate: ["Waiting", "warn"],
+  proving: ["Proving", "info"],
+  retired: ["Retired"],
+  rolled_back: ["Rolled back", "bad"],
+  superseded: ["Superseded"],
+  discarded: ["Discarded"],
+};
+
+function controls({ version, status, base }, api) {
+  const here = `${api}/policies/${version}`;
+  const live = "New requests use it at once. Those under way keep the version that they began with.";
+  const activate = (label, look) =>
+    change({
+      label,
+      look,
+      title: `Make version ${version} active?`,
+      text: live,
+      to: `${here}/activate`,
+      done: `Version ${version} is active`,
+    });
+  if (status === "active") {
+    const text = "What this version added is set aside, so the next run does not bring it back.";
+    return (
+      base &&
+      change({
+        label: "Roll back",
+        picture: "undo",
+        danger: true,
+        title: `Roll back to version ${base}?`,
+        text,
+        to: `${api}/policies/${base}/activate`,
+        done: `Version ${base} is active`,
+      })
+    );
+  }
+  if (status === "retired" || status === "rolled_back") return activate("Make active", "small");
+  const text = "The examples that it would have added are set aside.";
+  return (
+    ["candidate", "proving"].includes(status) && [
+      change({
+        label: "Discard",
+        danger: true,
+        title: `Discard version ${version}?`,
+        text,
+        to: `${here}/discard`,
+        done: "Discarded",
+      }),
+      activate("Promote", "small primary"),
+    ]
+  );
+}
+
+function differences(diff, href) {
+  const value = (given) => revealed(typeof given === "string" ? given : JSON.stringify(given));
+  const settings = [
+    ["Setting", (row) => h("code", row.setting)],
+    ["Before", (row) => h("del", value(row.before)), "wraps"],
+    ["After", (row) => h("ins", value(row.after)), "wraps"],
+  ];
+  const promptLine = (text) => h({ "+": "ins", "-": "del" }[text[0]] ?? "span", revealed(`${text}\n`));
+  const examples = (verb, list, total) =>
+    total > 0 &&
+    section(
+      `${count(total, "example")} ${verb}${total > list.length ? `, the latest ${list.length} shown` : ""}`,
+      h(
+        "ul.rows",
+        list.map((one) => exampleOf(one)),
+      ),
+    );
+  const parts = [
+    diff.settings.length > 0 && section("Settings", table(settings, diff.settings)),
+    diff.prompt.length > 0 &&
+      section(
+        "System prompt",
+        h("pre.code.diff", diff.prompt.filter((text) => !/^(\+\+\+|---|@@) /.test(text)).map(promptLine)),
+      ),
+    lessonsOf("Lessons added", diff.lessons_added, href),
+    lessonsOf("Lessons removed", diff.lessons_removed, href),
+    examples("added", diff.examples_added, diff.examples_added_count),
+    examples("removed", diff.examples_removed, diff.examples_removed_count),
+  ].filter(Boolean);
+  return [h("h3", `Changes from version ${diff.before}`), parts.length ? parts : h("p.muted", "Nothing differs.")];
+}
+
+function detail({ agent, api, id, href, signal, on }) {
+  const load = async () => {
+    const chosen = id ?? (await itemsOf(`${api}/policies`, { limit: 1 }))[0].version;
+    const policy = await get(api + path`/policies/${chosen}`);
+    return [policy, policy.base && (await get(`${api}/policies/${policy.version}/diff`))];
+  };
+  const draw = ([policy, diff]) =>
+    card(
+      [`Version ${policy.version}`, badgeOf(STATUSES, policy.status)],
+      isAdmin() && controls(policy, api),
+      h(
+        ".stack.tight",
+        prose(policy.reason),
+        meta(
+          policy.created_by,
+          moment(policy.created_at),
+          policy.run && h("a", { href: href(`/runs/${policy.run}`) }, `Report of run ${policy.run}`),
+          h("a", { href: link("/requests", { agent, policy_version: policy.version }) }, "Its requests"),
+        ),
+      ),
+      policy.status === "candidate" && notice("warn", "This version waits for an admin to promote it."),
+      policy.status === "proving" &&
+        notice(
+          "info",
+          "The active version keeps serving until spot checks prove a threshold for this one.",
+          h("a.button.small", { href: link("/spot-checks", { agent }) }, "Check drafts"),
+        ),
+      fold(
+        "Prompt and lessons in full",
+        policy.spec.system_prompt ? code(policy.spec.system_prompt) : h("p.muted", "It has no system prompt."),
+        lessonsOf("Lessons", policy.lessons, href),
+      ),
+      diff && differences(diff, href),
+    );
+  return region({ load, draw, signal, on });
+}
+
+export function versionsTab(place) {
+  const { api, id, href, signal, on } = place;
+  const row = ({ version, status, created_at, examples }, at) =>
+    pick(
+      href(`/versions/${version}`),
+      id ? `${version}` === id : at === 0,
+      `Version ${version}`,
+      badgeOf(STATUSES, status),
+      count(examples, "example"),
+      ago(created_at),
+    );
+  const draw = (versions) => h("ul.items", versions.map(row));
+  return picker(pagedRegion({ path: `${api}/policies`, size: 20, draw, signal, on }), detail(place));
+}

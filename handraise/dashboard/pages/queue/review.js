@@ -1,0 +1,180 @@
+// One review: what there is to look at, how it stands, and the decision.
+
+import { actionEvidence, actionModes } from "../../decide/action.js";
+import { answerEvidence, answerModes, similarDecisions } from "../../decide/answer.js";
+import { decider } from "../../decide/decider.js";
+import { taskEvidence, taskModes } from "../../decide/task.js";
+import { get, post } from "../../lib/api.js";
+import { fill, h } from "../../lib/dom.js";
+import { draftOf } from "../../lib/drafts.js";
+import { onKeys } from "../../lib/keys.js";
+import { coalesced, onEvents } from "../../lib/live.js";
+import { link, path } from "../../lib/router.js";
+import { isMe, named } from "../../lib/session.js";
+import { button } from "../../parts/controls.js";
+import { metadataOf } from "../../parts/evidence.js";
+import { icon } from "../../parts/icons.js";
+import { badge, meta, section } from "../../parts/layout.js";
+import { failure, loading, notice, toast } from "../../parts/notices.js";
+import { prose } from "../../parts/text.js";
+import { ago, timeLeft } from "../../parts/time.js";
+import { CAUSES, DECISIONS, FAILURES, KINDS, labelOf } from "../../parts/words.js";
+import { paneFrame } from "./worklist.js";
+
+const TEXT = { evidence: answerEvidence, modes: answerModes };
+const BY_KIND = {
+  answer: TEXT,
+  check: TEXT,
+  action: { evidence: actionEvidence, modes: actionModes },
+  task: { evidence: taskEvidence, modes: taskModes, initial: "approve" },
+};
+
+const isText = (review) => BY_KIND[review.kind] === TEXT;
+const teachable = (review) => review.state === "expired" && isText(review);
+const verb = ({ kind, decision }) =>
+  kind === "task" ? (decision === "reject" ? "Declined" : "Answered") : labelOf(DECISIONS, decision);
+
+const headOf = (review) => [
+  h(
+    ".grow",
+    h("h2", `${labelOf(KINDS, review.kind)} for ${review.agent}`, review.trial && badge("Trial")),
+    meta(
+      `From ${review.caller}`,
+      ago(review.opened_at),
+      isText(review) && `Version ${review.policy_version}`,
+      review.group && `Group ${review.group}`,
+      review.escalated_to && `Escalated to ${review.escalated_to}`,
+    ),
+  ),
+  review.state === "open" && h(".deadline", icon("clock"), timeLeft(review.deadline)),
+  review.kind === "task" &&
+    h("a.button.small", { href: link("/tasks", { conversation: review.conversation }) }, "Conversation"),
+  h("a.button.small", { href: link(path`/requests/${review.id}`) }, "Timeline"),
+];
+
+const bodyOf = (review) => [
+  review.kind !== "task" &&
+    notice(FAILURES.includes(review.cause) ? "bad" : "warn", [
+      h("strong", `${labelOf(CAUSES, review.cause)}. `),
+      review.reason,
+    ]),
+  BY_KIND[review.kind].evidence(review),
+  review.answer && section(`Answer from ${review.decided_by}`, prose(review.answer, ".draft")),
+  review.reasoning && section(`Reason from ${review.decided_by}`, prose(review.reasoning, ".quote")),
+  metadataOf(review.metadata),
+];
+
+function endingOf(review) {
+  if (review.state === "decided") return `${named(review.decided_by)} ${verb(review).toLowerCase()} this.`;
+  if (review.state === "retried") return "This is being retried. It comes back here if it still needs a person.";
+  if (review.state === "cancelled") return "This was cancelled, so it needs no decision.";
+  return `Time ran out, so the caller was refused.${teachable(review) ? " Your decision can still teach the agent." : ""}`;
+}
+
+function summaryOf(review) {
+  if (review.state === "open") return "Your approval is recorded. It needs a second person.";
+  return review.kind === "task" ? "Saved for the agent" : verb(review);
+}
+
+export function reviewPane({ id, known, signal, back, advance }) {
+  const { element, head, status, body, foot } = paneFrame();
+  const draft = draftOf(`review:${id}`);
+  const here = path`/reviews/${id}`;
+  let review, deciding, keys, similar;
+  let sending = false;
+  let offered = null;
+
+  /** What the form was made for. It may send nothing once that has changed. */
+  const offer = () =>
+    (review.state === "open" || teachable(review)) && !isMe(review.caller) ? `${review.state} ${review.version}` : null;
+
+  async function act(call) {
+    const { version } = review;
+    sending = true;
+    try {
+      toast(...(await call(version)));
+      draft.clear();
+      advance(version);
+    } catch (error) {
+      sending = false;
+      if (error.status === 409) refresh();
+      throw error;
+    }
+  }
+
+  const send = (decision) =>
+    act(async (version) => {
+      if (!teachable(review)) return [summaryOf(await post(`${here}/decision`, { ...decision, version }))];
+      const taught = await post(`${here}/teach`, decision);
+      if (!taught.example) throw new Error(taught.note);
+      return [taught.note];
+    });
+  const retry = () => act(() => post(`${here}/retry`).then(() => ["Retrying"]));
+
+  function offerDecision() {
+    keys?.abort();
+    keys = new AbortController();
+    offered = offer();
+    const { modes, initial } = BY_KIND[review.kind];
+    const extra =
+      review.state === "open" &&
+      FAILURES.includes(review.cause) &&
+      button("Retry", retry, { picture: "retry", key: "t" });
+    if (offered && extra) onKeys({ t: () => extra.click() }, keys.signal);
+    const purpose = teachable(review) ? "teaching" : "review";
+    deciding =
+      offered && decider({ draft, modes: modes(review, draft, purpose), send, extra, initial, signal: keys.signal });
+    fill(foot, deciding?.element);
+    // After a reload, what was typed for a review that has since ended is still there to copy.
+    if (!offered && draft.get("mode")) {
+      deciding = decider({ draft, modes: modes(review, draft, purpose), send });
+      deciding.lock();
+      fill(foot, deciding.element);
+    }
+    showStatus(false);
+  }
+
+  function showStatus(changed) {
+    const resume = changed && offer() && button("Go on with this version", offerDecision, { look: "small" });
+    const next = !teachable(review) && button("Next", () => advance(review.version), { look: "small", key: "j" });
+    const kept = deciding?.inUse() && !offer() ? " Your text is still below." : "";
+    if (review.state !== "open") fill(status, notice("info", endingOf(review) + kept, resume || next));
+    else if (changed)
+      fill(status, notice("info", "This review changed while you had it open. Look at it again.", resume));
+    else fill(status, isMe(review.caller) && notice("info", "You made this request, so someone else must decide it."));
+  }
+
+  function show(fresh) {
+    if (JSON.stringify(fresh) === JSON.stringify(review)) return;
+    const first = !review;
+    review = fresh;
+    similar ??= isText(review) && similarDecisions(review, signal);
+    fill(head, back, headOf(review));
+    fill(body, bodyOf(review), similar);
+    if (first || (!deciding?.inUse() && (!offered || !offer() || offered === offer()))) return offerDecision();
+    if (offered === offer()) return;
+    deciding.lock();
+    showStatus(true);
+  }
+
+  const refresh = coalesced(async () => {
+    try {
+      const fresh = await get(here);
+      if (!signal.aborted && !sending) show(fresh);
+    } catch (error) {
+      if (error.status === undefined) reportError(error);
+      if (review && error.status !== 404) return;
+      deciding?.lock();
+      review = undefined;
+      fill(head, back);
+      fill(body, failure(error, refresh));
+    }
+  }, signal);
+
+  if (known) show(known);
+  else fill(body, loading());
+  refresh();
+  onEvents((event) => event.request === id, refresh, signal);
+  signal.addEventListener("abort", () => keys?.abort());
+  return element;
+}

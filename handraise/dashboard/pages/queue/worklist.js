@@ -1,0 +1,112 @@
+// A live list beside the item that is open. Reviews and spot checks both work this way.
+
+import { changesQueue, onCounts, total } from "../../lib/counts.js";
+import { fill, h } from "../../lib/dom.js";
+import { compact } from "../../lib/format.js";
+import { onKeys } from "../../lib/keys.js";
+import { go, link, path } from "../../lib/router.js";
+import { tabs } from "../../parts/controls.js";
+import { backLink } from "../../parts/layout.js";
+import { pagedRegion } from "../../parts/region.js";
+
+const SIDE_BY_SIDE = matchMedia("(min-width: 901px)");
+
+function queueTabs(current, signal) {
+  const [reviews, checks] = [h("span.count"), h("span.count")];
+  const counted = ({ items, spot_checks }) => {
+    fill(reviews, total(items) > 0 && compact(total(items)));
+    fill(checks, spot_checks > 0 && compact(spot_checks));
+  };
+  onCounts(counted, signal);
+  const items = [
+    { label: "Reviews", href: "#/queue", count: reviews },
+    { label: "Spot checks", href: "#/spot-checks", count: checks },
+    { label: "Expired", href: "#/queue?state=expired" },
+  ];
+  return tabs(
+    "Queue",
+    items.map((item) => ({ ...item, current: item.label === current })),
+  );
+}
+
+/** `pane({ id, known, signal, back, advance })` shows one item, and calls `advance()` when it is dealt with. */
+export function worklist({ rest, query, signal, onMove }, { tab, base, source, tools, row, pane, nothing }) {
+  const hrefOf = (id) => link(base + (id === undefined ? "" : path`/${id}`), query);
+  const detail = h("section.pane", { "aria-label": "Details" });
+  const finished = new Map();
+  let [items, selected, position, view] = [null, undefined, 0, null];
+
+  // The list may lag behind a decision. A retried review comes back under a new version.
+  const waiting = () =>
+    (items ?? []).filter((item) => !finished.has(`${item.id}`) || finished.get(`${item.id}`) !== item.version);
+  const indexOf = (id) => waiting().findIndex((item) => `${item.id}` === id);
+  const visit = (item) => go(hrefOf(item?.id), { replace: true });
+
+  function mark() {
+    if (indexOf(selected) >= 0) position = indexOf(selected);
+    const live = new Set(waiting().map((item) => `${item.id}`));
+    for (const each of list.querySelectorAll("a.item")) {
+      each.ariaCurrent = each.dataset.id === selected ? "true" : null;
+      each.parentElement.hidden = !live.has(each.dataset.id);
+    }
+    if (selected !== undefined || !items) return;
+    if (live.size && SIDE_BY_SIDE.matches) visit(waiting()[0]);
+    else fill(detail, !live.size && nothing());
+  }
+
+  function select([id]) {
+    view?.abort();
+    view = new AbortController();
+    selected = id || undefined;
+    element.classList.toggle("opened", selected !== undefined);
+    if (selected === undefined) fill(detail);
+    else {
+      const advance = (version) => {
+        finished.set(id, version);
+        if (selected === id && !signal.aborted) visit(waiting()[position] ?? waiting().at(-1));
+        list.reload();
+      };
+      const back = backLink(hrefOf(), tab);
+      detail.replaceChildren(pane({ id, known: waiting()[indexOf(id)], signal: view.signal, back, advance }));
+    }
+    mark();
+    list.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  }
+
+  function step(by) {
+    // When the open item has left the list, the one that took its place is the next.
+    const to = waiting()[position + (indexOf(selected) < 0 && by > 0 ? 0 : by)];
+    if (to) visit(to);
+    else if (by > 0) list.querySelector(".more button")?.click();
+  }
+
+  const draw = (loaded) => {
+    items = loaded;
+    queueMicrotask(mark);
+    const entry = (item) => h("li", h("a.item", { href: hrefOf(item.id), "data-id": item.id }, row(item)));
+    return items.length ? h("ul.items", items.map(entry)) : h(".narrow-only", nothing());
+  };
+  const list = pagedRegion({ path: source, query, draw, signal, on: changesQueue });
+  const element = h(
+    ".worklist",
+    h("section.list", h("header.list-head", h("h1", "Queue"), queueTabs(tab, signal), tools), h(".list-body", list)),
+    detail,
+  );
+  signal.addEventListener("abort", () => view?.abort());
+  onKeys({ j: () => step(1), k: () => step(-1) }, signal);
+  onMove(select);
+  select(rest);
+  return element;
+}
+
+/** The frame of a pane: a head, a part that scrolls, and a foot that stays in view. */
+export function paneFrame() {
+  const [head, status, body, foot] = [
+    h("header.pane-head"),
+    h(".pane-status", { role: "status" }),
+    h(".pane-content"),
+    h(".pane-foot"),
+  ];
+  const element = h("article.pane-frame", head, status, h(".pane-body", { tabindex: 0 }, body), foot);
+  return { element, head, status, body, foot };
+}

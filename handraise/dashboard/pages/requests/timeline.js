@@ -1,0 +1,47 @@
+// One request, from arrival to outcome.
+
+import { get } from "../../lib/api.js";
+import { h } from "../../lib/dom.js";
+import { duration, moment, number } from "../../lib/format.js";
+import { link, path } from "../../lib/router.js";
+import { backLink, badge, card, facts, temporalLink } from "../../parts/layout.js";
+import { region } from "../../parts/region.js";
+import { line, revealed } from "../../parts/text.js";
+import { badgeOf, KINDS, labelOf, RUNS, standing } from "../../parts/words.js";
+import { momentsOf } from "./moments.js";
+
+export const liveTimeline = (id, draw, signal) =>
+  region({ load: () => get(path`/requests/${id}/timeline`), draw, signal, on: (event) => event.request === id });
+
+function factsOf({ entry, request }) {
+  const same = (key) => entry[key] && h("a", { href: link("/requests", { [key]: entry[key] }) }, revealed(entry[key]));
+  const version = link(path`/learning/versions/${entry.policy_version}`, { agent: entry.agent });
+  const { input_tokens: read, output_tokens: written } = entry;
+  return facts([
+    ["Outcome", standing(entry)],
+    ["Run", badgeOf(RUNS, request.run)],
+    ["Decided by", entry.decided_by],
+    ["Kind", labelOf(KINDS, entry.kind)],
+    ["Agent", same("agent")],
+    ["Policy", entry.policy_version && h("a", { href: version }, `Version ${entry.policy_version}`)],
+    ["Caller", same("caller")],
+    ["Conversation", same("conversation")],
+    ["Arrived", moment(entry.created_at)],
+    ["Took", entry.finished_at && duration((new Date(entry.finished_at) - new Date(entry.created_at)) / 1000)],
+    ["Tokens", read + written > 0 ? `${number(read)} in, ${number(written)} out` : "None reported"],
+    ["Id", h("code", entry.id)],
+  ]);
+}
+
+export function timelinePage({ rest: [id], signal }) {
+  const draw = (timeline) => [
+    h(
+      "header.page-head",
+      h("h1.grow", line(timeline.entry.query)),
+      timeline.entry.trial && badge("Trial"),
+      temporalLink(timeline.temporal_url),
+    ),
+    h(".with-aside", card("Timeline", null, momentsOf(timeline)), card("Details", null, factsOf(timeline))),
+  ];
+  return h(".page", backLink("#/requests", "Requests"), liveTimeline(id, draw, signal));
+}

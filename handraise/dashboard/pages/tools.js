@@ -1,0 +1,119 @@
+// Decisions on tool calls that outlast their review: suggested and accepted rules, grants and standing rejections.
+
+import { commands } from "../decide/action.js";
+import { post, remove } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { ofType } from "../lib/live.js";
+import { go, link, path } from "../lib/router.js";
+import { agentOptions, isAdmin } from "../lib/session.js";
+import { filter } from "../parts/controls.js";
+import { confirmed } from "../parts/dialog.js";
+import { page, table, titled } from "../parts/layout.js";
+import { pagedRegion } from "../parts/region.js";
+import { line, revealed } from "../parts/text.js";
+import { ago, timeLeft } from "../parts/time.js";
+import { badgeOf } from "../parts/words.js";
+
+const EFFECTS = { allow: ["Allow", "good"], deny: ["Deny", "bad"] };
+
+const name = (row) => h("code", revealed(row.tool, true));
+const TOOL = ["Tool", name];
+const CALL = ["Tool", (row) => h("a", { href: link(path`/requests/${row.id}`) }, name(row))];
+const AGENT = ["Agent", (row) => row.agent];
+const RULE = [
+  TOOL,
+  ["Rule", (row) => badgeOf(EFFECTS, row.effect)],
+  AGENT,
+  ["Evidence", (row) => line(row.evidence), "main"],
+];
+const action = (of) => ["", of, "number"];
+
+const accept = ({ agent, tool, effect }) =>
+  isAdmin() &&
+  confirmed("Accept", {
+    title: `${EFFECTS[effect][0]} ${tool} from now on?`,
+    text:
+      effect === "allow"
+        ? "Calls like those that people approved will run with nobody asked."
+        : "Every call will be refused with nobody asked.",
+    submit: () => post(path`/agents/${agent}/rules`, { tool, effect }),
+    done: "The rule is in force",
+  });
+
+const undo = (label, list, title) => (row) =>
+  confirmed(label, {
+    title,
+    text: "A person is asked about the next such call.",
+    submit: () => remove(list + path`/${row.id}`),
+    done: "The next such call goes to a person",
+  });
+
+const covers = ({ scope, prefixes, project, conversation }) =>
+  scope === "project"
+    ? [commands(prefixes), " in ", revealed(project, true)]
+    : ["The conversation ", revealed(conversation)];
+
+const LISTS = [
+  {
+    title: "Suggested rules",
+    about: "Tools on which people have always decided the same way.",
+    nothing: "Nothing to suggest yet.",
+    path: "/suggestions",
+    columns: [...RULE, action(accept)],
+  },
+  {
+    title: "Accepted rules",
+    about: "These apply beside the rules in the config.",
+    nothing: "No suggestion has been accepted.",
+    path: "/rules",
+    columns: [
+      ...RULE,
+      ["Accepted by", (row) => row.accepted_by],
+      action((row) => isAdmin() && undo("Remove", "/rules", "Remove this rule?")(row)),
+    ],
+  },
+  {
+    title: "Grants",
+    about: "What people approved always. A grant never covers a call that is riskier than the one they saw.",
+    nothing: "No grant is in force.",
+    path: "/grants",
+    columns: [
+      CALL,
+      AGENT,
+      ["Covers", covers, "main wraps"],
+      ["Granted by", (row) => row.granted_by],
+      ["Ends", (row) => (row.expires_at ? timeLeft(row.expires_at) : "Never")],
+      action(undo("Revoke", "/grants", "Revoke this grant?")),
+    ],
+  },
+  {
+    title: "Standing rejections",
+    about: "The same call in the same conversation is refused again, with nobody asked.",
+    nothing: "No rejection stands.",
+    path: "/rejections",
+    columns: [
+      CALL,
+      AGENT,
+      [
+        "Call and reason",
+        (row) => [h(".mono", line(JSON.stringify(row.arguments))), h(".muted", line(row.reason))],
+        "main",
+      ],
+      ["Rejected by", (row) => row.rejected_by],
+      ["When", (row) => ago(row.rejected_at)],
+      action(undo("Lift", "/rejections", "Lift this rejection?")),
+    ],
+  },
+];
+
+export function toolsPage({ query: { agent }, signal }) {
+  const on = ofType("grant.", "rejection.", "rule.", "decision.");
+  const list = ({ title, about, nothing, path, columns }) => {
+    const draw = (rows) => (rows.length ? table(columns, rows) : h("p.none", nothing));
+    return titled(title, about, null, pagedRegion({ path, query: { agent }, size: 20, draw, signal, on, pause: 1000 }));
+  };
+  const agents = filter("Agent", [["", "All agents"], ...agentOptions()], agent, (chosen) =>
+    go(link("/tools", { agent: chosen })),
+  );
+  return page("Tool rules", "Decisions that keep applying after their review.", agents, LISTS.map(list));
+}
