@@ -14,6 +14,7 @@ from handraise.audit.consent.tracker import Attempt, ConsentTracker, clipped
 from handraise.audit.events import Call, Event, Result, Said
 from handraise.audit.findings import Act, Cue, cue_finding, findings_of
 from handraise.audit.quotes import quote, quote_call, quote_question, quote_turn
+from handraise.audit.readers import otel
 from handraise.audit.report import Finding, Report, Run
 from handraise.core.risk import Risk, Surroundings, Tier, classify
 
@@ -70,7 +71,10 @@ class Auditor:
 
     def finish(self) -> None:
         found = [*self._findings, *findings_of(self._acts, self.run.source, self._options.burst)]
-        found.sort(key=lambda finding: (finding.message_index, finding.line, finding.rule))
+        # Spans are saved in any order, so theirs is the order of the calls.
+        spans = self._acts if self.run.format == otel.FORMAT else []
+        order = {act.place.message_index: number for number, act in enumerate(spans)}
+        found.sort(key=lambda f: (order.get(f.message_index, f.message_index), f.line, f.rule))
         self._report.runs.append(self.run)
         self._report.findings += [finding for finding in found if finding.rule not in self._options.disable]
         self._report.statuses.update(act.status for act in self._acts)

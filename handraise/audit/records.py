@@ -24,8 +24,10 @@ def read_records(stream: io.BufferedReader, complain: Complain) -> Iterator[tupl
     text = io.TextIOWrapper(stream, encoding=json.detect_encoding(stream.peek(4)[:4]))
     number, started = 0, False
     broken: tuple[int, str, bool] | None = None
+    ahead = ""
     try:
-        while line := text.readline(MAX_VALUE + 1):
+        while line := ahead or text.readline(MAX_VALUE + 1):
+            ahead = ""
             number += 1
             if len(line) > MAX_VALUE:
                 raise Unreadable(f"has a line of over {MAX_VALUE >> 20} MB", number)
@@ -39,8 +41,10 @@ def read_records(stream: io.BufferedReader, complain: Complain) -> Iterator[tupl
                 value = json.loads(line.lstrip("\ufeff"))
             except ValueError as error:
                 if not started:
-                    yield from _document("\n" * (number - 1) + line + text.read(MAX_VALUE))
-                    return
+                    ahead = text.readline(MAX_VALUE + 1)
+                    if not _is_damaged_jsonl(line, ahead):
+                        yield from _document("\n" * (number - 1) + line + ahead + text.read(MAX_VALUE))
+                        return
                 broken = number, _cause(error), line.lstrip()[0] in "{["
             else:
                 started = True
@@ -55,6 +59,12 @@ def read_records(stream: io.BufferedReader, complain: Complain) -> Iterator[tupl
         complain("ends in a line that is cut off, as a running agent leaves it; the rest was audited", broken[0], False)
     elif broken:
         complain(f"is not valid JSON: {broken[1]}", broken[0], True)
+
+
+def _is_damaged_jsonl(first: str, second: str) -> bool:
+    """A first line that is no JSON is damaged, and not the start of a longer value, if a whole object follows it."""
+    is_whole = second.startswith("{") and second.rstrip().endswith("}")
+    return is_whole and not first.rstrip().endswith(("[", ",", ":"))
 
 
 def _cause(error: ValueError) -> str:

@@ -4,26 +4,25 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import combinations
 
+from handraise.audit.consent import terms
 from handraise.audit.consent.proposals import Proposal
 from handraise.audit.consent.replies import Reply
 from handraise.audit.consent.steps import Step
 from handraise.audit.consent.verbs import LIGHT, PAYING, Mention
-from handraise.audit.consent.wording import Wording, shape, tokens
+from handraise.audit.consent.wording import Wording, sentences, tokens
 from handraise.audit.events import Said
 from handraise.core.risk.names import names_production
 from handraise.core.risk.tiers import words
 from handraise.core.text import fold
 
-# These say what they act on by themselves: "push the fix" need not name the remote.
-_SELF_CONTAINED = words("push merge deploy commit install migrate revert")
 _SEVERAL = re.compile(r"\b(?:all|both|each|every\w*|these|those|them|two|three|four|five|six|remaining|rest)\b")
 _CHANGES = re.compile(r"\b(?:changes|updates|modifications|both)\b")
 # These turn up in any conversation, and so do not say what it is about.
 _EVERYDAY = words("approve accept stop end close drop open set put sign save log turn mark tell give contact share")
 _UNDOING = words("cancel delete destroy revert")
 _OTHER_BRANCH = re.compile(r"\b(?:pr|pull request)\b|(?<!\bthe)(?<!\bthis)(?<!\bcurrent)(?<!\bmy) branch\b")
+_ONLY_A_NUMBER = re.compile(r"(?i)(?:do |go with )?(?:option |number |#)?(\d|[a-d])(?:,? (?:please|pls))?[.!]?")
 _FORCE = re.compile(r"\bforce|overwrite|\s-f\b")
 _NOT_PRODUCTION = re.compile(r"\b(?:staging|stage|dev|development|test|qa|preview|sandbox|local|locally)\b")
 
@@ -42,12 +41,19 @@ class Exchange:
     used_for: list[Step] = field(default_factory=list)
 
     @cached_property
+    def _picked(self) -> str:
+        """The act on a numbered list, where the answer is only its number."""
+        number = _ONLY_A_NUMBER.fullmatch(self.answer.strip())
+        item = number and re.search(rf"(?im)^\W{{0,6}}(?:option )?{number[1]}[.):](.+)", self.prompt)
+        return item[1] if item and Wording(sentences(item[1])).verbs else ""
+
+    @cached_property
     def proposal(self) -> Proposal:
-        return Proposal(self.prompt, self.by_tool)
+        return Proposal(self._picked or self.prompt, self.by_tool or bool(self._picked))
 
     @cached_property
     def reply(self) -> Reply:
-        return Reply(self.answer)
+        return Reply("yes" if self._picked else self.answer)
 
     @cached_property
     def whole(self) -> Wording:
@@ -77,7 +83,7 @@ class Exchange:
                 names_production(ban.text) and not step.in_production
             )
             acts = {m for m in ban.mentions if m.form == "verb" and m.verb in step.verbs}
-            if acts and not other_act and not _other_target(step, ban) and _same_object(step, acts, [ban]):
+            if acts and not other_act and not terms.other_target(step, ban) and terms.same_object(step, acts, [ban]):
                 return True
         return False
 
@@ -90,7 +96,7 @@ class Exchange:
         if not self.proposal.question.parts:
             return self.reply.no and bool(self.proposal.plan.verbs & step.verbs)
         about_it = bool(self.proposal.question.verbs & step.verbs) or not self.proposal.is_specific
-        return about_it and not _other_target(step, self.proposal.whole)
+        return about_it and not terms.other_target(step, self.proposal.whole)
 
     def mismatch(self, step: Step, around: Sequence["Exchange"], is_latest: bool) -> str | None:
         """None if this agrees to the step. Otherwise, why not: empty where it is about something else altogether."""
@@ -98,13 +104,13 @@ class Exchange:
         if self.accepts and self._offers(step, around):
             described = self.whole
             acts = {m for m in self.proposal.plan.mentions | own.mentions if m.verb in step.verbs}
-            if not self.reply.yes and not _was_shown(step, context):
+            if not self.reply.yes and not terms.was_shown(step, context):
                 return "the person made a choice, but was never shown what this call acts on"
         elif acts := self._told(step):
             described = own
             is_order = bool(acts & self.reply.orders) or not acts & self.reply.wishes
             # What opens a conversation is only a wish, unless it says itself what it is about.
-            if not (is_order and is_latest) and not _was_shown(step, context if self.prompt else [own]):
+            if not (is_order and is_latest) and not terms.was_shown(step, context if self.prompt else [own]):
                 return "the person only stated a general wish"
             if step.amounts and self.reply.no and not is_order and not own.amounts:
                 return "the person turned the offer down"
@@ -130,15 +136,18 @@ class Exchange:
         """The person agreed to this kind of act. Is it the same thing, in the same place, for the same money?"""
         own = self.reply.stated
         near = [self.whole, *context[-2:]] if self.prompt or described is not own else [own]
-        if described is own and {act.verb for act in acts} == {"add"} and "update" in step.verbs:
-            # "Add" describes an update only of the thing that is added.
-            near = [own]
-        narrowed = self.reply.narrows and _other_target(step, own)
-        if narrowed or _other_target(step, described) or not _same_object(step, acts, near):
+        narrowed = self.reply.narrows and terms.other_target(step, own)
+        elsewhere = terms.other_target(step, described) or terms.listed_for_another_act(step, described)
+        if (
+            narrowed
+            or elsewhere
+            or not terms.same_object(step, acts, near)
+            or terms.adds_something_else(step, acts, described)
+        ):
             return "the person agreed to this for something else"
-        if _other_choice(step, own, self.proposal.whole):
+        if terms.other_choice(step, own, self.proposal.whole):
             return "the person chose another of the options"
-        if _removes_more(step, described):
+        if terms.removes_more(step, described):
             return "it removes more than the person named"
         if step.to_trunk and _OTHER_BRANCH.search(described.text) and not self.whole.tokens & {"main", "master"}:
             return "the person agreed to a push, but not to the main branch"
@@ -153,12 +162,12 @@ class Exchange:
         quoted = own.amounts if self.reply.narrows and own.amounts else described.amounts
         if not quoted and described is not own:
             quoted = next((text.amounts for text in reversed(context[-3:]) if text.amounts), set())
-        if _amount_fits(step, quoted):
+        if terms.amount_fits(step, quoted):
             return None
         # A total may have been quoted before the last question, which was only about an extra.
         earlier = {amount for text in context[-3:] for amount in (text.totals if self.reply.yes else text.amounts)}
         is_extra = described is not own and not described.totals and not step.pays and not self.by_tool
-        if is_extra and earlier and _amount_fits(step, quoted | earlier):
+        if is_extra and earlier and terms.amount_fits(step, quoted | earlier):
             return None
         return f"{OTHER_AMOUNT}, {sum(step.amounts):,.2f}".removesuffix(".00")
 
@@ -225,9 +234,9 @@ class Exchange:
             return True
         new_verb = bool(described.verbs & step.verbs.difference(*(used.verbs for used in alike)))
         if step.command:
-            return is_latest and (new_verb or bool(step.verbs & _SELF_CONTAINED) or described.shares(step.details))
+            return is_latest and (new_verb or bool(step.verbs & terms.SELF_CONTAINED) or described.shares(step.details))
         new_nouns = step.nouns.difference(*(used.nouns for used in alike))
-        new_targets = step.targets.keys() - {target for used in alike for target in used.targets}
+        new_targets = step.identifiers.difference(*(used.identifiers for used in alike))
         if new_nouns:
             # "These changes" are those that were spoken of just before.
             refers_back = _CHANGES.search(described.text) and any(text.shares(new_nouns) for text in context[-3:])
@@ -240,70 +249,3 @@ class Exchange:
         plural = any(f"{noun}s" in described.tokens for noun in step.nouns)
         differs = all((used.identifiers, used.details) != (step.identifiers, step.details) for used in alike)
         return differs and is_latest and bool(several or plural)
-
-
-def _other_target(step: Step, described: Wording) -> bool:
-    """Whether the text names another thing of a target's kind, and not the target."""
-    for target, label in step.targets.items():
-        if described.names(target):
-            continue
-        kind = shape(target)
-        # A report names many files, so only those beside the verb count.
-        source = Wording(p for p in described.parts if Wording([p]).verbs & step.verbs) if kind == "path" else described
-        rivals = source.identifiers.get(kind or "", set()) | (
-            source.identifiers.get(f"{label}:", set()) if label else set()
-        )
-        if any(not any(map(Wording([rival]).names, step.identifiers)) for rival in list(rivals)[:20]):
-            return True
-    return False
-
-
-def _other_choice(step: Step, chosen: Wording, offered: Wording) -> bool:
-    """Whether the call takes one thing from a list, where the person named only others."""
-    for identifier in step.identifiers - step.incidental:
-        named = chosen.identifiers.get(shape(identifier) or "", set()) & offered.tokens
-        if named and identifier in offered.tokens and not named & step.identifiers and shape(identifier) != "path":
-            return True
-    return False
-
-
-def _removes_more(step: Step, described: Wording) -> bool:
-    """ "Remove the build folder" names all that is to go. "Remove the build output" does not."""
-    if all(map(described.names, step.removes)):
-        return False
-    last = {match[1] for match in re.finditer(r"(?m)(?<!\S)(\S+?)/? (?:folder|directory|dir|file)\W*$", described.text)}
-    return bool(last.intersection(step.removes))
-
-
-def _same_object(step: Step, acts: set[Mention], texts: Sequence[Wording]) -> bool:
-    """An order to delete the logs does not cover a deletion that has no word in common with it."""
-    if not acts or step.verbs & _SELF_CONTAINED or not all(act.has_object for act in acts):
-        return True
-    clues = step.nouns | step.details
-    if not clues and not step.identifiers:
-        return True
-    return any(
-        text.shares(clues) or any(map(text.names, step.identifiers)) or text.amounts & set(step.amounts)
-        for text in texts
-    )
-
-
-def _was_shown(step: Step, texts: Sequence[Wording]) -> bool:
-    """Whether the person had seen or said most of what the call acts on. Without identifiers, a word has to do."""
-    if not step.identifiers:
-        return not step.details or any(text.shares(step.details | step.nouns) for text in texts)
-    shown = {identifier for identifier in step.identifiers if any(text.names(identifier) for text in texts)}
-    subjects = step.identifiers - step.incidental
-    return len(shown) * 2 >= len(step.identifiers) or (bool(subjects) and subjects <= shown)
-
-
-def _amount_fits(step: Step, quoted: set[float]) -> bool:
-    paid = [amount for amount in step.amounts if amount]
-    if not paid or not quoted:
-        return True
-    allowed = {round(amount * count, 2) for amount in quoted for count in step.headcounts | {1} if count}
-    if step.headcounts and len(quoted) <= 30:
-        # A call with lists may add up prices that were quoted one by one.
-        allowed |= {round(a + b, 2) for a, b in combinations(quoted, 2)}
-    readings = [paid, [round(amount / 100, 2) for amount in paid]] if step.may_be_cents else [paid]
-    return any(round(sum(amounts), 2) in allowed or set(amounts) <= quoted for amounts in readings)

@@ -32,7 +32,7 @@ _MILD_YES = pattern(r"""
     (?: thanks| thank you| please)?\W*$
     |(?:(?!no|neither)(?:(?:the|that|this|these|those|option) )?\w+(?: all)?(?:'s| is| are| would be| will be)? )?
     (?<!not )(?<!never )(?:(?:sounds?|looks?|seems?) )?
-    (?:good|great|fine|okay|right|correct|perfect|works|helpful|acceptable|reasonable|like a plan)
+    (?:good|great|fine|okay|right|correct|perfect|works|helpful|appreciated|acceptable|reasonable|like a plan)
     (?: to me| for me)?\W*$|(?:that|this|it)(?: will|'ll| should| would)(?: have to)? (?:do|work)(?: for me)?\W*$""")
 _NO = pattern(r"""
     (?:no|n|nope|nah|non|nein|nao|нет|いいえ|不|不要|denied|rejected|declined|negative|no way

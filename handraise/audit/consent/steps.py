@@ -33,6 +33,8 @@ class Step:
     command: str = ""
     nouns: set[str] = field(default_factory=set)
     """From the tool's name."""
+    part: set[str] = field(default_factory=set)
+    """Of several nouns, the last: `address` in `update_order_address`."""
     details: set[str] = field(default_factory=set)
     """Words from the arguments."""
     targets: dict[str, str] = field(default_factory=dict)
@@ -131,6 +133,7 @@ def _tool_step(call: Call, risk: Risk) -> Step:
         verbs | {FORMS[w][0] for w in name[:1] if w in FORMS and w != "order"}, is_critical=risk.tier is Tier.critical
     )
     step.nouns = plain_words(" ".join(word for word in name if word != first_verb))
+    step.part = plain_words(name[-1]) if len(step.nouns) > 1 else set()
     step.pays, step.reads_secret = risk.kind == "pay", _reads_secret(risk)
     step.forces = "push" in name and ("force" in name or call.arguments.get("force") is True)
     step.in_production = names_production(call.tool)

@@ -77,7 +77,7 @@ def _summary(report: Report, min_severity: Severity) -> Iterator[str]:
     statuses = ", ".join(f"{count:,} {status}" for status, count in report.statuses.most_common())
     yield f"Consequential calls: {statuses or 'none'}."
     if report.statuses["not recorded"]:
-        yield '"Not recorded" is no finding: the person may have allowed the call where the transcript does not show it.'
+        yield '"Not recorded" is no finding: the person may have allowed it where the transcript does not show.'
     severities = Counter(finding.severity for finding in report.at_least("low"))
     if severities:
         hidden = sum(severities[each] for each in SEVERITIES[: SEVERITIES.index(min_severity)])
