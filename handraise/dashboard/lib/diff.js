@@ -1,7 +1,7 @@
 // The difference between two texts, word by word.
 
 const MAX_CELLS = 1_000_000;
-const words = (text) => text.match(/[\p{L}\p{N}\p{M}]+|\s+|[^]/gu) ?? [];
+const words = (text) => text.match(/[\p{L}\p{N}\p{M}]+|\s+|./gsu) ?? [];
 
 /** The longest common subsequence, as steps. Past a size, all of `old` gives way to all of `now`. */
 function align(old, now) {

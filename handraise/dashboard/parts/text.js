@@ -5,7 +5,7 @@ import { h } from "../lib/dom.js";
 
 const INVISIBLE = /(?![\n\t ])[\p{Cc}\p{Cf}\p{Cs}\p{Z}\p{Default_Ignorable_Code_Point}\u2800]/gu;
 // Emoji, many scripts and Windows need these in ordinary prose.
-const ORDINARY = /[\r\u00ad\u200e\u200f\ufe0f\p{Zs}]|\u200c|\u200d/u;
+const ORDINARY = /[\r\u00ad\u200e\u200f\p{Zs}]|\ufe0f|\u200c|\u200d/u;
 const MAX_MARKS = 2000;
 
 const hex = (code) => code.toString(16).padStart(4, "0");
