@@ -105,7 +105,9 @@ def spot_check_rate(spot_checks: float | None, max_error: float | None, pool_siz
     """The chance that a request, released or held, is drawn into the pool."""
     if spot_checks is not None:
         return spot_checks
-    return FILLING_RATE if max_error is not None and pool_size < POOL_TARGET else DEFAULT_RATE
+    if max_error is None:
+        return 0.0
+    return FILLING_RATE if pool_size < POOL_TARGET else DEFAULT_RATE
 
 
 def split_pool(checks: Sequence[Check]) -> tuple[Sequence[Check], Sequence[Check]]:

@@ -53,8 +53,10 @@ def verdict_schema(checks: Sequence[Check], topics: Sequence[str]) -> dict[str, 
         reason={"type": "string"},
         score={"type": "number", "minimum": 0, "maximum": 1},
     )
-    sensitive = {"sensitive": {"type": "array", "items": {"type": "string", "enum": list(topics)}}} if topics else {}
-    return _object(checks={"type": "array", "items": check}, **sensitive, summary={"type": "string"})
+    # Without the counts, a small model repeats an item until it runs out of tokens.
+    scored = {"type": "array", "items": check, "minItems": len(checks), "maxItems": len(checks)}
+    touched = {"type": "array", "items": {"type": "string", "enum": list(topics)}, "maxItems": len(topics)}
+    return _object(checks=scored, **({"sensitive": touched} if topics else {}), summary={"type": "string"})
 
 
 def _object(**properties: Any) -> dict[str, Any]:

@@ -42,7 +42,10 @@ async def test_the_schema_that_is_sent_admits_a_verdict_and_no_other_check(serve
 
     schema = jsonschema.Draft202012Validator(server.requests[0].body["response_format"]["json_schema"]["schema"])
     assert schema.is_valid(json.loads(verdict(policy=1, tone=0, sensitive=["refund"])))
-    assert not schema.is_valid(json.loads(verdict(other=1)))
+    assert not schema.is_valid(json.loads(verdict(policy=1, other=1)))
+    assert not schema.is_valid(json.loads(verdict(policy=1)))
+    repeated = json.loads(verdict(policy=1, tone=0))
+    assert not schema.is_valid(repeated | {"checks": repeated["checks"] * 2})
 
 
 async def test_planted_instructions_reach_the_judge_only_as_quoted_data(server, model):
