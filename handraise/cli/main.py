@@ -1,5 +1,6 @@
 """The entry point. A host runs `handraise hook --host` before every tool call, so that goes round even click."""
 
+import gc
 import sys
 
 # Hosts run the tool when a hook fails, so this one denial depends on no import.
@@ -20,6 +21,7 @@ def main() -> None:
 
 
 def _hook(options: list[str]) -> None:
+    gc.set_threshold(100_000)  # Most of a hook's time goes on imports, which leave nothing to collect.
     try:
         from handraise.hosts.coding.hook import run
     except Exception as error:

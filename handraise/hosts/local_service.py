@@ -4,22 +4,27 @@ import asyncio
 import os
 import time
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import psutil
 from filelock import FileLock, Timeout
 
-from handraise.client import Client
 from handraise.core.errors import ConfigError, HandraiseError, Unavailable
 from handraise.core.text import excerpt
 from handraise.folder import DataFolder
 from handraise.hosts.detached import HANDRAISE, spawn
 
+if TYPE_CHECKING:
+    from handraise.client import Client
+
 LOG = "service.log"
 _PROCESS = "service.pid"
 
 
-async def caller(folder: DataFolder, *, within: float = 60.0) -> Client:
+async def caller(folder: DataFolder, *, within: float = 60.0) -> "Client":
     """A client with a caller's token: for HANDRAISE_URL if that is set, else for the local service when it is up."""
+    from handraise.client import Client
+
     if url := os.environ.get("HANDRAISE_URL"):
         if not (token := os.environ.get("HANDRAISE_TOKEN")):
             raise ConfigError(f"{url} needs a token. Set HANDRAISE_TOKEN to one from `handraise token create`.")
@@ -76,6 +81,8 @@ def is_running(folder: DataFolder) -> bool:
 
 async def answering(folder: DataFolder) -> str | None:
     """The URL, if this folder's service answers there. The file can be left from an earlier run, its port reused."""
+    from handraise.client import Client
+
     if not (_is_held(folder) and (url := folder.url) and (token := folder.caller_token)):
         return None
     with suppress(HandraiseError):

@@ -7,10 +7,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
-
-TYPE_CHECKING = False  # Importing `typing` costs a harmless call some milliseconds.
-if TYPE_CHECKING:
-    from typing import NoReturn
+from typing import NoReturn
 
 ACCEPT_WITHIN = 10.0
 """Seconds from our start until the service has a call."""
@@ -30,7 +27,6 @@ class Exchange:
     def __init__(self) -> None:
         self.guards = True
         """Whether a failure denies. It does until the event proves to be something other than a tool call."""
-        self._began = time.monotonic()
         self._parent = os.getppid()
         self._speaking = threading.RLock()
         self._replied = False
@@ -42,8 +38,8 @@ class Exchange:
                 signal.signal(number, lambda *_: self.fail("The hook was stopped."))
 
     def limit(self, seconds: float, cause: str) -> None:
-        """Fail with this cause, this long after our start. It replaces the last limit."""
-        self._deadline, self._cause = self._began + seconds, cause
+        """Fail with this cause, this long from now. It replaces the last limit."""
+        self._deadline, self._cause = time.monotonic() + seconds, cause
 
     @property
     def left(self) -> float:
@@ -59,14 +55,14 @@ class Exchange:
                     # Where our output cannot be written, both hosts also take this as a denial.
                     self.end(2 if self.guards else 0, "handraise could not reply, so the call did not run.")
 
-    def fail(self, cause: str) -> "NoReturn":
+    def fail(self, cause: str) -> NoReturn:
         with self._speaking:
             if self.guards:
                 advice = "If that goes on, your person can find out why with `handraise hook status`."
                 self.reply(decision("deny", f"handraise did not let this call run. {cause} {advice}"))
             self.end(0, "" if self.guards else f"handraise: {cause}")
 
-    def end(self, code: int = 0, remark: str = "") -> "NoReturn":
+    def end(self, code: int = 0, remark: str = "") -> NoReturn:
         """At once, since a thread may be stuck, and the host is waiting."""
         with self._speaking:
             self.remark(remark)

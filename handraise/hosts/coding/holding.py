@@ -17,7 +17,7 @@ from handraise.hosts import local_service
 from handraise.hosts.coding import desktop, rules, second_prompt
 from handraise.hosts.coding.abandoned import cancelled_if_we_die
 from handraise.hosts.coding.event import Event
-from handraise.hosts.coding.exchange import ACCEPT_WITHIN, Exchange, Reply, decision, for_event
+from handraise.hosts.coding.exchange import Exchange, Reply, decision, for_event
 from handraise.hosts.coding.limits import GRACE, cut, seconds
 
 
@@ -45,7 +45,7 @@ async def _hold(event: Event, exchange: Exchange, where: Surroundings, risk: Ris
             timeout=wait,
             wait=0,
         )
-        exchange.limit(ACCEPT_WITHIN + patience + GRACE, f"Nobody approved it within {wait}.")
+        exchange.limit(patience + GRACE, f"Nobody approved it within {wait}.")
         copying = asyncio.create_task(_copy_rules(client, event))
         action = await _outcome(client, event, exchange, action, risk)
         await asyncio.wait([copying], timeout=1)

@@ -8,6 +8,7 @@ import shutil
 import tomllib
 from collections import Counter
 from collections.abc import MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -83,14 +84,13 @@ class SettingsFile:
         return text + "\n" if original.endswith("\n") or not original.strip() else text
 
     def _as_toml(self, original: str) -> str:
-        try:
-            document = tomlkit.parse(original)
-            _carry_over(self._was, self.settings, document)
-            text = tomlkit.dumps(document)
-            if _pruned(tomllib.loads(text)) == _pruned(self.settings):
-                return text
-        except (ValueError, tomlkit.exceptions.TOMLKitError):
-            pass
+        # Among dotted keys, a table with a header of its own would swallow the lines after it.
+        for inline in (False, True):
+            with suppress(ValueError, tomlkit.exceptions.TOMLKitError):
+                document = tomlkit.parse(original)
+                _carry_over(self._was, self.settings, document, inline=inline)
+                if _pruned(tomllib.loads(text := tomlkit.dumps(document))) == _pruned(self.settings):
+                    return text
         raise self.problem("is laid out in a way that we cannot edit safely. Give each server a [mcp_servers.NAME]")
 
     def check_writable(self) -> None:
@@ -121,12 +121,15 @@ class SettingsFile:
         return Path(os.path.realpath(self.path))
 
 
-def _carry_over(was: Json, now: Json, table: MutableMapping[str, Any]) -> None:
+def _carry_over(was: Json, now: Json, table: MutableMapping[str, Any], *, inline: bool) -> None:
     for key in was.keys() - now.keys():
         del table[key]
     for key, value in now.items():
         if isinstance(value, dict) and isinstance(was.get(key), dict):
-            _carry_over(was[key], value, table[key])
+            _carry_over(was[key], value, table[key], inline=inline)
+        elif isinstance(value, dict) and inline:
+            table[key] = tomlkit.inline_table()
+            table[key].update(value)
         elif key not in was or repr(value) != repr(was[key]):
             table[key] = value
 
