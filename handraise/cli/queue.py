@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from handraise.cli import review_answer
+from handraise.cli import review_action, review_answer
 from handraise.cli.output import console, print_fields, say
 from handraise.client.blocking import BlockingClient
 from handraise.core.errors import Conflict, Forbidden, Invalid, NotFound
@@ -13,7 +13,7 @@ from handraise.core.request import Kind
 from handraise.core.review import Review
 
 # Each has `show(review)`, and `ask(review)`, which returns a decision's fields, or None to skip.
-_KINDS: dict[Kind, Any] = {"answer": review_answer, "check": review_answer}
+_KINDS: dict[Kind, Any] = {"answer": review_answer, "check": review_answer, "action": review_action}
 
 
 def time_left(review: Review) -> str:
