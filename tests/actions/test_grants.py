@@ -1,0 +1,125 @@
+import asyncio
+
+import pytest
+
+from handraise import Agent, Conflict, Forbidden, NotFound
+from tests.support.actions import decided, events_of, held, settled
+from tests.support.service import eventually
+
+PROJECT = {"project": "/srv/app", "cwd": "/srv/app", "home": "/home/ann"}
+
+
+def above(amount, **more):
+    return {"tool": "refund", "when": {"amount": {"above": amount}}, **more}
+
+
+@pytest.mark.both_databases
+async def test_a_grant_covers_one_callers_tool_in_one_conversation_and_nothing_riskier(start):
+    service = await start(Agent(tools={"deny": [above(5000)], "ask": ["refund", above(100), above(900, approvers=2)]}))
+    first = await decided(service, call=("refund", {"amount": 5}), conversation="c", always="conversation")
+
+    covered = await settled(service, "refund", {"amount": 80}, conversation="c")
+    denied = await settled(service, "refund", {"amount": 6000}, conversation="c")
+    for amount in (150, 1000, "7", None):
+        await held(service, "refund", {"amount": amount}, conversation="c")
+    await held(service, "refund_fee", {"amount": 5}, conversation="c")
+    await held(service, "refund", {"amount": 5}, conversation="another")
+    await held(service, "refund", {"amount": 5})
+    await held(service, "refund", {"amount": 5}, conversation="c", client=await service.client_as("other", "caller"))
+    [grant] = await service.client.grants()
+    await service.client.revoke_grant(grant.id)
+
+    assert (covered.outcome, covered.allowed_by, denied.outcome) == ("released", "grant", "rejected")
+    assert (await events_of(service, covered.id))[-1].data["grant"] == first.id == grant.id
+    assert (grant.expires_at - grant.granted_at).total_seconds() == pytest.approx(24 * 3600, abs=1)
+    assert await service.client.grants() == []
+    await held(service, "refund", {"amount": 5}, conversation="c")
+    with pytest.raises(NotFound):
+        await service.client.revoke_grant(grant.id)
+
+
+async def test_grants_for_a_shell_go_by_risk_and_by_prefix(start):
+    service = await start(Agent(tools={"ask": ["*"]}))
+
+    def shell(command, place=PROJECT, conversation=None):
+        return service.client.act(
+            "support", "Bash", {"command": command}, place=place, conversation=conversation, or_held=True
+        )
+
+    review = await service.client.review((await shell("git push origin main")).id)
+    await service.client.decide(review.id, "approve", always="project")
+    await service.client.decide((await shell("npm publish", None, "c")).id, "approve", always="conversation")
+    covered = [shell("git push origin fix"), shell("pytest && git push"), shell("ls", None, "c")]
+    not_covered = [
+        shell("git push --force origin main"),
+        shell("git push && npm publish"),
+        shell("git push", {"project": "/srv/other"}),
+        shell("rm -rf src", None, "c"),
+        shell("echo 'unclosed", None, "c"),
+    ]
+
+    assert (review.always, review.prefixes) == (["project"], [["git", "push"]])
+    assert [action.allowed_by for action in await asyncio.gather(*covered)] == ["grant"] * 3
+    assert [action.status for action in await asyncio.gather(*not_covered)] == ["waiting"] * 5
+    assert (await held(service, "Bash", {"command": "rm -rf ~"}, conversation="d")).always == []
+
+
+async def test_a_grant_expires_and_is_seen_only_by_its_group(start):
+    brief = Agent(tools={"ask": ["*"], "grants_last": "0.2s"})
+    service = await start(brief, billing=Agent(tools={"ask": ["*"]}, review={"group": "money"}))
+    outsider = await service.client_as("ann", "reviewer")
+    await decided(service, conversation="c", always="conversation")
+    theirs = await held(service, agent="billing", conversation="c")
+    await service.client.decide(theirs.id, "approve", always="conversation")
+
+    async def expired():
+        return not await service.client.grants(agent="support")
+
+    await eventually(expired)
+    await held(service, conversation="c")
+    assert await outsider.grants() == []
+    with pytest.raises(NotFound):
+        await outsider.revoke_grant(theirs.id)
+
+
+async def many(service, count, tool, decision="approve", arguments=None, **fields):
+    calls = [(tool, arguments or {"n": n}) for n in range(count)]
+    await asyncio.gather(*(decided(service, decision, call=call, **fields) for call in calls))
+
+
+@pytest.mark.both_databases
+async def test_unanimous_decisions_suggest_a_rule_that_an_admin_can_accept_and_remove(start):
+    service = await start(Agent(tools={"allow": ["ping"]}))
+    client, reviewer = service.client, await service.client_as("ann", "reviewer")
+    await many(service, 9, "lookup_order")
+    await many(service, 1, "lookup_order", via="callback")
+    await many(service, 1, "lookup_order", "reject", not_yet=True)
+    assert await client.suggestions() == []
+    with pytest.raises(Conflict):
+        await client.accept_rule("support", "lookup_order", "allow")
+    await many(service, 1, "lookup_order")
+    await many(service, 5, "delete_account", "reject")
+
+    assert [(each.effect, each.evidence) for each in await reviewer.suggestions()] == [
+        ("allow", "lookup_order was approved 10 times of 10."),
+        ("deny", "delete_account was rejected 5 times of 5."),
+    ]
+    await held(service, "lookup_order")
+    with pytest.raises(Forbidden):
+        await reviewer.accept_rule("support", "lookup_order", "allow")
+    rule = await client.accept_rule("support", "lookup_order", "allow")
+    await client.accept_rule("support", "delete_account", "deny")
+
+    assert [(await settled(service, tool)).outcome for tool in ("lookup_order", "delete_account")] == [
+        "released",
+        "rejected",
+    ]
+    await held(service, "lookup_order", {"sql": "DROP TABLE orders"})
+    assert (await client.suggestions(), len(await reviewer.rules())) == ([], 2)
+    assert [each.tool for each in (await client.tool_rules("support")).deny] == ["delete_account"]
+
+    await service.stop()
+    service = await start(Agent(tools={"ask": ["lookup_*"]}))
+    await held(service, "lookup_order")
+    await service.client.remove_rule(rule.id + 1)
+    await held(service, "delete_account")

@@ -1,0 +1,89 @@
+import asyncio
+
+import pytest
+
+from handraise import Agent, Config, Conflict, Invalid
+from handraise.core.endings import ending
+from tests.support.actions import REFUND, events_of, settled
+from tests.support.service import agent, eventually
+
+ALLOW = Agent(tools={"allow": ["*"]})
+
+
+@pytest.mark.both_databases
+async def test_twenty_racing_claims_give_one_run(start):
+    service = await start(ALLOW)
+    action = await settled(service)
+
+    claims = await asyncio.gather(*(service.client.claim(action.id) for _ in range(20)), return_exceptions=True)
+
+    assert [claim.arguments for claim in claims if not isinstance(claim, Conflict)] == [REFUND]
+    assert [event.type for event in await events_of(service, action.id)].count("action.claimed") == 1
+
+
+async def test_a_result_is_recorded_once_and_only_after_a_claim(start):
+    service = await start(agent(tools={"allow": ["*"]}))
+    client, action, answer = service.client, await settled(service), await service.client.ask("support", "Hello?")
+    claim = f"/requests/{action.id}/claim"
+
+    with pytest.raises(Conflict, match="not claimed"):
+        await client.report(action.id, "Done.")
+    first, resent = [await client.call("POST", claim, {"key": "mine"}) for _ in range(2)]
+    with pytest.raises(Conflict, match="runs only once"):
+        await client.call("POST", claim, {"key": "another"})
+    with pytest.raises(Invalid, match="not both"):
+        await client.report(action.id, 1, error="No.")
+    with pytest.raises(Invalid, match="limit is 500,000"):
+        await client.report(action.id, "x" * 500_000)
+    failed, again = [await client.report(action.id, error="Card closed.") for _ in range(2)]
+
+    assert (first, failed) == (resent, again)
+    assert (failed.outcome, failed.run, ending(failed)) == ("released", "failed", "refund ran and failed: Card closed.")
+    for late in (client.report(action.id, "Done."), client.call("POST", claim, {"key": "mine"}), client.claim(answer.id)):
+        with pytest.raises(Conflict):
+            await late
+
+
+@pytest.mark.both_databases
+async def test_an_approval_lapses_and_a_silent_runner_makes_the_run_unknown(start):
+    agents = {
+        "support": Agent(tools={"allow": ["*"], "result_within": "0.2s"}),
+        "brief": Agent(tools={"allow": ["*"], "claim_within": "0.2s"}),
+    }
+    service = await start(Config(agents=agents, mend_every="1s"))
+    client = service.client
+    handed_over, silent, unused = await settled(service), await settled(service), await settled(service, agent="brief")
+    await client.claim(handed_over.id, reports=False)
+    await client.claim(silent.id)
+
+    async def finished():
+        runs = {event.request: event.data["run"] async for event in client.log("action.finished")}
+        return len(runs) > 1 and runs
+
+    lost = await client.result(silent.id)
+
+    assert (lost.outcome, lost.run, "may or may not" in ending(lost)) == ("released", "unknown", True)
+    assert await eventually(finished) == {silent.id: "unknown", unused.id: "lapsed"}
+    assert (await client.result(handed_over.id)).run == "claimed"
+    for action in (silent, unused):
+        with pytest.raises(Conflict):
+            await client.claim(action.id)
+    assert (await client.report(silent.id, "It was only slow.")).run == "succeeded"
+
+
+async def test_claims_and_lapses_need_no_worker(start):
+    service = await start(ALLOW, brief=Agent(tools={"allow": ["*"], "claim_within": "0.5s"}))
+    kept, unused = await settled(service), await settled(service, agent="brief")
+    await service.stop()
+    client = (await start(ALLOW, worker=False)).client
+
+    async def lapsed():
+        return (await client.get(unused.id)).run == "lapsed"
+
+    claimed = await client.claim(kept.id, lease=600)
+    await client.heartbeat(kept.id)
+    await eventually(lapsed)
+
+    assert (await client.get(kept.id)).due > claimed.due
+    with pytest.raises(Conflict, match="lapsed"):
+        await client.claim(unused.id)
