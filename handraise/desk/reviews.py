@@ -1,6 +1,5 @@
 """The life of a review, whatever its request's kind: opened, then decided, expired, cancelled or retried."""
 
-from datetime import timedelta
 from typing import Any
 
 from handraise.backend import Backend
@@ -31,7 +30,9 @@ async def open_review(
     earlier = await reviews.find(tx, request.id) if request.held else None
     opened, timeout = now(), parse_duration(settings.timeout)
     deadline = opened + timeout if timeout else None
-    notice = parse_duration(settings.remind_before) if settings.remind_before else (timeout or timedelta()) / 10
+    notice = parse_duration(settings.remind_before) if settings.remind_before else timeout
+    if timeout and notice and notice >= timeout:  # None is set, or a call has shortened the wait to within it.
+        notice = timeout / 10
     patience = parse_duration(settings.escalate_after or "never")
     review = ReviewRow(
         **vars(hold),

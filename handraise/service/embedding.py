@@ -11,7 +11,9 @@ from fastapi import FastAPI
 
 from handraise.answering.roster import Roster
 from handraise.api.app import build_app
+from handraise.api.single_sign_on import Identify
 from handraise.backend import Backend
+from handraise.channels.senders import needs_public_url, senders_of
 from handraise.client import Client
 from handraise.client.approvers import Approver, Callback, approving, as_approver
 from handraise.client.embedded import announced
@@ -100,14 +102,19 @@ class _OnDemand:
                 await asyncio.wait([self._task])
 
 
-def create_app(config: ConfigSource = CONFIG_FILE, *, data: DataPath = None, **options: Any) -> FastAPI:
+def create_app(
+    config: ConfigSource = CONFIG_FILE, *, data: DataPath = None, identify: Identify | None = None, **options: Any
+) -> FastAPI:
     """The API and dashboard with a worker, to serve or to mount in your own app.
 
     Mounted, it starts on its first request. To start it with your app, enter `its.state.running()` in your lifespan.
+    `identify` is your single sign-on: a function from a request to a name and role, or to None.
     """
     config = as_config(config)
     Roster(config)  # A mistake stops the host's start-up, not its first request.
+    senders_of(config)
+    needs_public_url(config)
     service = _OnDemand(config, Settings.embedded(DataFolder.choose(data, config.folder)))
-    app = build_app(service.backend, lifespan=service.lifespan, **options)
+    app = build_app(service.backend, identify=identify, lifespan=service.lifespan, **options)
     app.state.running = service.lifespan
     return app
