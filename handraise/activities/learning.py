@@ -1,13 +1,137 @@
-"""The steps of the `learning` workflow."""
+"""The steps of the `learning` workflow. Each takes the run's id, and keeps what it finds in the store."""
 
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from temporalio import activity
+
+from handraise.activities.calls import Calling, for_temporal, heartbeating
+from handraise.answering.knowledge import Knowledge
 from handraise.answering.pipeline import Pipeline
+from handraise.answering.teacher import Teacher
 from handraise.backend import Backend
+from handraise.core.candidate import Order
+from handraise.core.errors import ModelFailure
+from handraise.core.fields import Record
+from handraise.core.prompt import Precedent
+from handraise.core.report import RunOutcome
+from handraise.desk import learning as desk
+from handraise.desk import teaching, triggers, versions
+from handraise.desk.previews import Rewriting
+from handraise.learning import optimizers, regression, reruns
+from handraise.learning.run import Run
+from handraise.store import requests, runs
+
+log = logging.getLogger(__name__)
+
+
+class Begun(Record):
+    run: int
+    proposes: bool
+    proves: bool
+    calling: Calling
+
+
+class Ending(Record):
+    run: int
+    outcome: RunOutcome | None = None
+    """Set, with `summary`, where a step failed."""
+    summary: str = ""
 
 
 class LearningActivities:
     def __init__(self, backend: Backend, pipeline: Pipeline) -> None:
-        self._backend = backend
+        self._backend, self._pipeline = backend, pipeline
+
+    @asynccontextmanager
+    async def _working_on(self, id: int) -> AsyncIterator[Run]:
+        async with heartbeating():
+            try:
+                yield await Run.load(self._backend, self._pipeline, id)
+            except ModelFailure as failure:
+                raise for_temporal(failure) from None
+
+    @activity.defn
+    async def begin_learning(self, order: Order) -> Begun | None:
+        info, backend = activity.info(), self._backend
+        begun = await desk.begin(backend, order, order.key or info.workflow_run_id or "", info.workflow_id or "")
+        if begun is None:
+            return None
+        id, work = begun
+        async with backend.store.read() as db:
+            spec = (await backend.policy(db, order.agent, work.base)).spec
+        # One step makes many model calls, each under the model's own time limit.
+        calling = Calling.of(backend, spec.drafter or spec.judge).model_copy(update={"seconds": 12 * 3600})
+        return Begun(run=id, proposes=work.proposes, proves=spec.gate.max_error is not None, calling=calling)
+
+    @activity.defn
+    async def propose_candidate(self, id: int) -> None:
+        async with self._working_on(id) as run:
+            await optimizers.propose(run)
+            await self._pipeline.knowledge.prepare(run.candidate())
+
+    @activity.defn
+    async def check_candidate(self, id: int) -> bool:
+        """Whether it passed."""
+        async with self._working_on(id) as run:
+            return await regression.check(run)
+
+    @activity.defn
+    async def blame_examples(self, id: int) -> bool:
+        """Whether there is a smaller candidate to check."""
+        async with self._working_on(id) as run:
+            return await regression.blame(run)
+
+    @activity.defn
+    async def rerun_pool(self, id: int) -> None:
+        async with self._working_on(id) as run:
+            await reruns.score_pool(run)
+
+    @activity.defn
+    async def settle_learning(self, id: int) -> desk.Settled:
+        return await desk.settle(self._backend, id)
+
+    @activity.defn
+    async def draft_spot_checks(self, id: int) -> None:
+        async with self._working_on(id) as run:
+            await reruns.draft_for_people(run)
+
+    @activity.defn
+    async def finish_learning(self, ending: Ending) -> str:
+        """Returns the outcome."""
+        backend = self._backend
+        async with backend.store.read() as db:
+            run = await runs.get(db, ending.run)
+        assert run.work is not None
+        suggestions = await versions.suggestions(backend, run.agent)
+        outcome = ending.outcome or run.work.outcome or "error"
+        async with backend.store.write() as tx:
+            await runs.keep_work(tx, run.id, run.work, suggestions=suggestions)
+            await runs.finish(tx, run, outcome, f"{run.work.summary} {ending.summary}".strip())
+        return outcome
+
+    @activity.defn
+    async def rewrite_example(self, rewriting: Rewriting) -> Precedent:
+        async with heartbeating():
+            async with self._backend.store.read() as db:
+                request = await requests.get(db, rewriting.request)
+            example = rewriting.example(request)
+            teacher = Teacher(self._pipeline.roster, request.agent, self._backend.config.agent(request.agent))
+            try:
+                return await teacher.rewrite(example, teaching.context_of(request))
+            except ModelFailure as failure:
+                raise for_temporal(failure) from None
 
 
 async def keep_schedules(backend: Backend) -> None:
-    """Bring each agent's learning schedule in step with the config. A worker calls it as it starts."""
+    """A worker calls this as it starts. It also loads the active versions, so that no request waits for that."""
+    await triggers.keep_schedules(backend)
+    for name in backend.config.agents:
+        async with backend.store.read() as db:
+            policy = await backend.policy(db, name)
+        try:
+            if policy.examples or policy.spec.examples:
+                await Knowledge(backend).prepare(policy)
+        except ModelFailure as failure:
+            log.warning("%s Until then, the requests of %r go to review.", failure.message, name)

@@ -1,8 +1,10 @@
 """One draft, and one verdict. Each makes at most one model call, and raises `ModelFailure` if that fails."""
 
 import asyncio
+import functools
+import inspect
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
@@ -24,6 +26,14 @@ from handraise.store.transaction import now
 
 def fits_options(policy: Policy, draft: str) -> bool:
     return not policy.spec.options or choice_of(draft, policy.spec.options) is not None
+
+
+def names(scorer: Callable[..., Any], parameter: str) -> bool:
+    """Whether a scorer asks for a case's `expected` or `hint`."""
+    try:
+        return parameter in inspect.signature(scorer).parameters
+    except ValueError:  # A compiled function need not have a signature.
+        return False
 
 
 class Pipeline:
@@ -92,6 +102,8 @@ class Pipeline:
             ), None
         if spec.scorer is not None:
             scorer = self.roster.scorer(policy.agent, spec.scorer)
+            case = {name: value for name, value in (("expected", expected), ("hint", hint)) if names(scorer, name)}
+            scorer = functools.partial(scorer, **case) if case else scorer
             verdict = await judge_with_scorer(scorer, query=query, draft=draft, context=context)
             return verdict, Reply(text="", model=f"python:{spec.scorer}")
         if spec.judge is None:

@@ -6,13 +6,21 @@ from typing import Any, Literal
 
 from handraise.answering.imports import load_function
 from handraise.config import Config
+from handraise.core.agent import Agent
 from handraise.core.errors import ConfigError
 from handraise.core.model_choice import ModelChoice, name_of, seconds
 from handraise.core.policy import Spec
 from handraise.models.base import Model
 from handraise.models.resolve import ModelSettings, hosted_model, object_model
 
-Seat = Literal["drafter", "judge"]
+Seat = Literal["drafter", "judge", "teacher"]
+
+
+def teacher_of(agent: Agent) -> tuple[Seat, ModelChoice] | None:
+    """The model that writes the agent's lessons and rewrites, if it has one that writes."""
+    own = None if agent.learning.model is None else agent.learning.recorded()
+    seats: dict[Seat, ModelChoice | None] = {"teacher": own, "drafter": agent.drafter, "judge": agent.judge_model}
+    return next(((seat, choice) for seat, choice in seats.items() if choice and choice.model != "local"), None)
 
 
 class Roster:
@@ -30,6 +38,12 @@ class Roster:
                     self.scorer(name, spec.scorer)
                 elif spec.judge and spec.judge.model != "local":
                     self.model(name, "judge", spec.judge)
+            with place(f"agents.{name}.learning"):
+                if teacher := teacher_of(agent):
+                    self.model(name, *teacher)
+                elif agent.learning.optimizer == "lessons":
+                    raise ConfigError("the `lessons` optimizer needs a model that writes: set learning.model.")
+                self.optimizer(name)
 
     def model(self, agent: str, seat: Seat, choice: ModelChoice) -> Model:
         key = agent, seat, choice.model_dump_json()
@@ -44,13 +58,24 @@ class Roster:
             raise ConfigError(f"{name!r} is not a function.")
         return scorer
 
+    def optimizer(self, agent: str) -> Callable[..., Any] | None:
+        """The user's own function, if the agent has one."""
+        named = self._config.agent(agent).learning.optimizer
+        if named in ("examples", "lessons"):
+            return None
+        optimizer: Callable[..., Any] = load_function(named, self._config.folder)
+        if not callable(optimizer):
+            raise ConfigError(f"{named!r} is not a function.")
+        return optimizer
+
     def _resolve(self, agent: str, seat: Seat, choice: ModelChoice) -> Model:
         if choice.provider != "python":
             settings = choice.model_dump(exclude={"attempts", "model_timeout"})
             return hosted_model(ModelSettings(**settings, timeout=seconds(choice.model_timeout)), judge=seat == "judge")
         given = None
         if described := self._config.agents.get(agent):
-            given = described.judge.model if seat == "judge" and described.judge.model is not None else described.model
+            own = {"drafter": None, "judge": described.judge.model, "teacher": described.learning.model}[seat]
+            given = described.model if own is None else own
         return object_model(self._function(choice.model.removeprefix("python:"), given), choice.model)
 
     def _function(self, name: str, given: Any) -> Any:

@@ -88,7 +88,7 @@ class Examples(Requests):
     async def import_examples(
         self, agent: str, examples: Iterable[NewExample | Mapping[str, Any]], *, places: Iterable[str] = ()
     ) -> Imported:
-        """Add examples, oldest first, for the next run. If one is invalid, none is sent. `places` name them in errors."""
+        """Add examples, oldest first, for the next run. If one is invalid, none is sent. `places` name them."""
         options, names = await self._options(agent), iter(places)
         valid = [_valid(given, options, next(names, f"example {n}")) for n, given in enumerate(examples, 1)]
         added = 0

@@ -29,12 +29,12 @@ class Learning(Examples):
             report = Report.model_validate(await self.call("GET", path, params=_WAIT, person=True))
         return report
 
-    async def runs(self, agent: str, *, limit: int = 20) -> list[Report]:
+    async def learning_runs(self, agent: str, *, limit: int = 20) -> list[Report]:
         """The latest learning runs, newest first."""
         page = await self.call("GET", agent_path(agent, "runs"), params={"limit": limit}, person=True)
         return [_REPORT.validate_python(item) for item in page["items"]]
 
-    async def report(self, agent: str, run: int) -> Report:
+    async def learning_run(self, agent: str, run: int) -> Report:
         return Report.model_validate(await self.call("GET", agent_path(agent, "runs", run), person=True))
 
     async def policies(self, agent: str) -> list[PolicyVersion]:

@@ -44,6 +44,11 @@ class Spec(Record):
             examples=agent.examples,
         )
 
+    @property
+    def public(self) -> str:
+        """What every prompt shows, and so no example need hide."""
+        return "\n".join([self.system_prompt, self.refusal, *self.options])
+
 
 Tunable = Literal["system_prompt", "certainty", "sensitive"]
 # These choose among scores, or say how long to wait for one. None changes a draft or its score.

@@ -22,8 +22,11 @@ class Grade(Record):
     quotes_expected: bool = False
     """The draft holds `expected` word for word. Set only where the judge is a scorer that cannot see `expected`."""
 
-    def is_worse_than(self, before: "Grade") -> bool:
-        return before.passed and (not self.passed or (before.quotes_expected and not self.quotes_expected))
+    def blocks(self, before: "Grade", *, must_pass: bool) -> bool:
+        """Whether this grade keeps a candidate back. A case that got no draft was not checked, so it does too."""
+        if not self.passed:
+            return must_pass or before.passed or self.draft is None
+        return before.passed and before.quotes_expected and not self.quotes_expected
 
 
 class CaseResult(Record):

@@ -11,7 +11,7 @@ from handraise.core.request import Question, Result, Revision
 from handraise.core.review import OUTCOMES, Decision
 from handraise.core.step import Step
 from handraise.core.verdict import Verdict
-from handraise.desk import reviews
+from handraise.desk import pool, reviews, teaching
 from handraise.store import requests, steps
 from handraise.store.requests import RequestRow
 from handraise.store.reviews import ReviewRow
@@ -42,6 +42,8 @@ async def accept(backend: Backend, tx: Transaction, agent: str, question: Questi
             trial=caller == TRIAL or question.dry_run,
         ),
     )
+    if is_new:
+        await pool.draw(backend, tx, request, policy)
     if is_new and question.draft is not None:
         await steps.record(
             tx, request.id, Step(kind="draft", at=now(), draft=question.draft, confidence=question.confidence)
@@ -80,29 +82,17 @@ async def decide(
     backend: Backend, tx: Transaction, request: RequestRow, review: ReviewRow, who: Identity, decision: Decision
 ) -> None:
     policy = await backend.policy(tx, request.agent, request.policy_version)
-    result = result_of(decision, request, review.draft, policy.spec.options)
+    answer = teaching.answer_of(decision, review.draft, policy.spec.options)
+    result = request.refused("rejected")
+    if answer is not None:
+        result = Result(
+            outcome=OUTCOMES[decision.decision],
+            answer=answer,
+            choice=choice_of(answer, policy.spec.options),
+            answered_by="agent" if decision.decision == "approve" else "human",
+        )
     await reviews.conclude(backend, tx, request, who, decision, result)
-
-
-def result_of(decision: Decision, request: RequestRow, draft: str | None, options: list[str]) -> Result:
-    """What the caller gets from this decision, or why it is invalid."""
-    if extra := decision.beyond("example", *(["answer"] if decision.decision == "override" else [])):
-        fix = " To send your own answer, use `override`." if "answer" in extra else ""
-        raise Invalid(f"`{extra[0]}` has no place in `{decision.decision}` of an answer.{fix}")
-    if decision.decision == "reject":
-        return request.refused("rejected")
-    if not decision.reasoning.strip():
-        raise Invalid(f"`{decision.decision}` needs `reasoning`: the agent learns from it.")
-    approved = decision.decision == "approve"
-    answer = draft if approved else decision.answer
-    if answer is None:
-        raise Invalid("There is no draft to approve: override or reject." if approved else "`override` needs `answer`.")
-    choice = choice_of(answer, options)
-    if options and choice is None:
-        raise Invalid(f"The {'draft' if approved else 'answer'} must be, or begin with, one of: {', '.join(options)}.")
-    return Result(
-        outcome=OUTCOMES[decision.decision], answer=answer, choice=choice, answered_by="agent" if approved else "human"
-    )
+    await teaching.learn_from(backend, tx, request, review.draft, who, decision)
 
 
 async def ask_for_revision(tx: Transaction, request: RequestRow, number: int, feedback: str) -> RequestRow:

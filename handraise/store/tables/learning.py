@@ -1,13 +1,41 @@
-"""Policies, and what they are learned from."""
+"""Policies, and what they are learned from and checked against."""
 
-from sqlalchemy import Column, Index, Integer, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Float,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    UniqueConstraint,
+)
 
-from handraise.store.tables.columns import Json, Moment, metadata
+from handraise.store.tables.columns import Json, Moment, Serial, metadata
+from handraise.store.tables.requests import requests
+
+
+def _request(*, nullable: bool = True) -> Column[str]:
+    return Column("request", Text, ForeignKey(requests.c.id, ondelete="CASCADE"), nullable=nullable, index=nullable)
+
 
 agents = Table(
     "agents",
     metadata,
     Column("name", Text, primary_key=True),
+    # Each counts one kind of change, so that one read tells a process whether what it has in memory still holds.
+    Column("activations", Integer, nullable=False, default=0),
+    Column("withdrawals", Integer, nullable=False, default=0),
+    Column("evidence", Integer, nullable=False, default=0),
+    # The last example's number, and what that was when the latest run began.
+    Column("last_example", Integer, nullable=False, default=0),
+    Column("last_seen", Integer, nullable=False, default=0),
+    # A digest of the inputs of the latest run that reached a result. The schedule does not repeat that run.
+    Column("tried", Text),
     # What the config said when it was last loaded, so that a restart undoes no rollback.
     Column("spec", Json, nullable=False),
 )
@@ -20,7 +48,133 @@ policies = Table(
     Column("status", Text, nullable=False),
     Column("created_at", Moment, nullable=False),
     Column("created_by", Text, nullable=False),
+    Column("base", Integer),
+    Column("run", BigInteger),
+    # A digest of the cases that it was checked against.
+    Column("cases", Text),
     Column("reason", Text, nullable=False),
     Column("content", Json, nullable=False),
     Index(None, "agent", "status"),
+)
+
+examples = Table(
+    "examples",
+    metadata,
+    Column("agent", Text, primary_key=True),
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("state", Text, nullable=False),
+    Column("decision", Text, nullable=False),
+    # The same for two spellings of one query.
+    Column("key", BigInteger, nullable=False),
+    _request(),
+    Column("decided_by", Text, nullable=False),
+    Column("decided_at", Moment, nullable=False),
+    Column("note", Text),
+    Column("query", Text, nullable=False),
+    Column("answer", Text, nullable=False),
+    Column("reasoning", Text, nullable=False),
+    Index(None, "agent", "state", "id"),
+    Index(None, "agent", "key"),
+)
+
+example_vectors = Table(
+    "example_vectors",
+    metadata,
+    Column("agent", Text, primary_key=True),
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("vector", LargeBinary, nullable=False),
+    ForeignKeyConstraint(["agent", "id"], [examples.c.agent, examples.c.id], ondelete="CASCADE"),
+)
+
+lessons = Table(
+    "lessons",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("agent", Text, nullable=False, index=True),
+    Column("text", Text, nullable=False),
+    Column("examples", Json, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+cases = Table(
+    "cases",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("agent", Text, nullable=False, index=True),
+    Column("example", Integer),
+    _request(),
+    Column("created_by", Text, nullable=False),
+    Column("content", Json, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+learning_runs = Table(
+    "learning_runs",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("agent", Text, nullable=False),
+    Column("key", Text, nullable=False, unique=True),
+    Column("workflow", Text, nullable=False),
+    Column("trigger", Text, nullable=False),
+    Column("started_by", Text, nullable=False),
+    Column("started_at", Moment, nullable=False),
+    Column("finished_at", Moment),
+    Column("outcome", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("work", Json),
+    Index(None, "agent", "id"),
+    Index(None, "agent", "outcome"),
+    sqlite_autoincrement=True,
+)
+
+grades = Table(
+    "grades",
+    metadata,
+    Column("run", Serial, ForeignKey(learning_runs.c.id, ondelete="CASCADE"), primary_key=True),
+    Column("behaviour", Text, primary_key=True),
+    Column("case", Text, primary_key=True),
+    _request(),
+    Column("must_pass", Boolean, nullable=False),
+    Column("query", Text, nullable=False),
+    Column("grade", Json, nullable=False),
+)
+
+spot_checks = Table(
+    "spot_checks",
+    metadata,
+    Column("id", Serial, primary_key=True),
+    Column("agent", Text, nullable=False),
+    _request(nullable=False),
+    Column("version", Integer, nullable=False),
+    Column("behaviour", Text, nullable=False),
+    Column("of_candidate", Boolean, nullable=False),
+    Column("drawn_at", Moment, nullable=False),
+    # A request is drawn as it arrives. Its own draft and score are copied here when the check is decided.
+    Column("score", Float),
+    Column("sensitive", Json),
+    Column("choice", Text),
+    Column("wrong", Boolean),
+    Column("right_choice", Text),
+    Column("decision", Text),
+    Column("decided_by", Text),
+    Column("decided_at", Moment),
+    Column("draft", Text),
+    Column("answer", Text),
+    Column("reasoning", Text),
+    # The example that it becomes when it leaves the pool.
+    Column("teaches", Json),
+    UniqueConstraint("request", "behaviour"),
+    Index(None, "agent", "of_candidate", "id"),
+    Index(None, "agent", "behaviour"),
+    sqlite_autoincrement=True,
+)
+
+reruns = Table(
+    "reruns",
+    metadata,
+    Column("agent", Text, primary_key=True),
+    Column("behaviour", Text, primary_key=True),
+    Column("at", Moment, nullable=False),
+    # From a spot check's id to the score and choice that this behaviour gives its request.
+    Column("results", Json, nullable=False),
 )

@@ -1,0 +1,50 @@
+"""Checking a random share of drafts after the fact."""
+
+from fastapi import APIRouter
+
+from handraise.api.auth import Reviewer
+from handraise.api.needs import Limit, TheBackend
+from handraise.api.routes.examples import Serial
+from handraise.backend import Backend
+from handraise.core.page import Page
+from handraise.core.review import Decision
+from handraise.core.spot_check import CheckState, SpotCheck
+from handraise.desk import teaching
+from handraise.store import spot_checks
+from handraise.store.spot_checks import CheckRow
+from handraise.store.transaction import Reader
+
+router = APIRouter()
+
+
+async def _shown(backend: Backend, db: Reader, check: CheckRow) -> SpotCheck:
+    policy = await backend.policy(db, check.agent, check.version)
+    return check.shown().model_copy(update={"options": policy.spec.options})
+
+
+@router.get("/spot-checks")
+async def list_spot_checks(
+    who: Reviewer,
+    backend: TheBackend,
+    agent: str | None = None,
+    state: CheckState = "open",
+    cursor: str | None = None,
+    limit: Limit = 100,
+) -> Page[SpotCheck]:
+    """Oldest first. An open check shows no score."""
+    async with backend.store.read() as db:
+        page = await spot_checks.listed(db, who, agent=agent, state=state, cursor=cursor, limit=limit)
+        return Page(items=[await _shown(backend, db, check) for check in page.items], next=page.next)
+
+
+@router.get("/spot-checks/{id}")
+async def get_spot_check(id: Serial, who: Reviewer, backend: TheBackend) -> SpotCheck:
+    async with backend.store.read() as db:
+        return await _shown(backend, db, await spot_checks.get(db, id, who))
+
+
+@router.post("/spot-checks/{id}/decision")
+async def decide_spot_check(id: Serial, decision: Decision, who: Reviewer, backend: TheBackend) -> SpotCheck:
+    """`approve` finds the draft right. 409 if it is decided already. The request's outcome never changes."""
+    await teaching.decide_spot_check(backend, id, who, decision)
+    return await get_spot_check(id, who, backend)

@@ -1,0 +1,107 @@
+"""Carrying a proof from one version to the next, by running the next on the requests in the pool."""
+
+from typing import NamedTuple
+
+from handraise.answering.pipeline import fits_options
+from handraise.answering.rehearsal import final_draft, judged
+from handraise.core.errors import ModelFailure
+from handraise.core.options import choice_of
+from handraise.core.policy import Policy
+from handraise.core.prompt import Context
+from handraise.core.proof import POOL_TARGET
+from handraise.core.verdict import Verdict
+from handraise.desk.learning import results_carry, unscored
+from handraise.learning.run import Run, each
+from handraise.store import counters, policies, spot_checks
+from handraise.store.spot_checks import CheckRow, Rerun
+
+_BATCH = 50
+_OPEN_AT_ONCE = 200
+
+
+class _Result(NamedTuple):
+    check: CheckRow
+    draft: str = ""
+    verdict: Verdict | None = None
+    """None where a live request would have gone to review with no verdict."""
+
+
+async def _rerun(run: Run, policy: Policy, request: str) -> _Result | None:
+    """None if the request has left the pool."""
+    async with run.backend.store.read() as db:
+        check = await spot_checks.of_request(db, request)
+    if check is None:
+        return None
+    context = Context.model_validate(check.body.get("context") or {})
+    try:
+        if check.kind == "check":
+            draft, confidence = check.draft or "", check.body.get("confidence")
+            return _Result(
+                check, draft, await judged(run.pipeline, policy, check.query, context, draft, confidence=confidence)
+            )
+        draft, verdict = await final_draft(run.pipeline, policy, check.query, context)
+        return _Result(check, draft, verdict or await judged(run.pipeline, policy, check.query, context, draft))
+    except ModelFailure as failure:
+        if failure.retryable:
+            raise
+        return _Result(check)
+
+
+async def score_pool(run: Run) -> None:
+    """Where people's results carry over, give the active version and the candidate a score for each check."""
+    async with run.backend.store.read() as db:
+        if not await results_carry(run.backend, db, run.base):
+            return
+        candidate = run.candidate() if run.work.proposes else await policies.waiting(db, run.agent)
+    await _score(run, run.base)
+    if candidate is not None and not run.work.blocked_by:
+        await _score(run, candidate)
+
+
+async def _score(run: Run, policy: Policy) -> None:
+    store, scores = run.backend.store, dict[int, Rerun]()
+    async with store.read() as db:
+        lacking = await unscored(db, policy)
+
+    async def one(request: str) -> None:
+        if result := await _rerun(run, policy, request):
+            check, draft, verdict = result
+            is_releasable = verdict is not None and not verdict.sensitive and fits_options(policy, draft)
+            scores[check.id] = (
+                verdict.score if verdict and is_releasable else None,
+                choice_of(draft, policy.spec.options),
+            )
+
+    for start in range(0, len(lacking), _BATCH):
+        try:
+            await each(lacking[start : start + _BATCH], one)
+        finally:
+            async with store.write() as tx:
+                await counters.lock(tx, run.agent)
+                await spot_checks.keep_reruns(tx, run.agent, policy.behaviour(), scores, spare=run.base.behaviour())
+
+
+async def draft_for_people(run: Run) -> None:
+    """Give people a proving candidate's drafts for the latest requests in the pool, a manageable number at a time."""
+    store, agent = run.backend.store, run.agent
+    async with store.read() as db:
+        policy = await policies.get(db, agent, run.work.version)
+        behaviour = policy.behaviour()
+        done = await spot_checks.requests_checked_under(db, agent, behaviour)
+        still_open = await spot_checks.count(db, agent, behaviour=behaviour, state="open")
+        lacking = [
+            row["request"] for row in reversed(await spot_checks.drafted(db, agent)) if row["request"] not in done
+        ]
+
+    async def one(request: str) -> None:
+        result = await _rerun(run, policy, request)
+        if result is None or result.verdict is None:
+            return
+        async with store.write() as tx:
+            await counters.lock(tx, agent)
+            still_waits = (await policies.get(tx, agent, policy.version)).status == "proving"
+            if still_waits and await spot_checks.of_request(tx, request):
+                its = {"draft": result.draft, "score": result.verdict.score, "sensitive": result.verdict.sensitive}
+                await spot_checks.add(tx, agent, request, policy.version, behaviour, **its)
+
+    await each(lacking[: max(min(_OPEN_AT_ONCE - still_open, POOL_TARGET - len(done)), 0)], one)

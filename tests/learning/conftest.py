@@ -1,0 +1,17 @@
+import pytest
+
+from handraise.desk import pool
+
+
+@pytest.fixture
+def draws(monkeypatch):
+    """Fix the dice: while `draws.all` is set, every request that may be drawn is, and otherwise none."""
+
+    class Dice:
+        all = True
+
+        def random(self):
+            return 0.0 if self.all else 1.0
+
+    monkeypatch.setattr(pool, "chance", dice := Dice())
+    return dice
