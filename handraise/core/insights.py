@@ -85,6 +85,12 @@ class QueueCount(Record):
     count: int
 
 
+class QueueCounts(Record):
+    items: list[QueueCount]
+    """The open reviews."""
+    spot_checks: int
+
+
 class Bulk(Input):
     """One thing to do with many reviews that a failed model or judge caused."""
 
@@ -156,3 +162,21 @@ class PeriodWait(Period, Wait):
 
 class Waits(Wait):
     periods: list[PeriodWait]
+
+
+class ErrorRate(Record):
+    """Released answers that people spot-checked."""
+
+    checked: int
+    wrong: int
+    low: float
+    high: float
+    """With `low`, the error rate's 90% interval."""
+
+
+class PeriodErrorRate(Period, ErrorRate):
+    pass
+
+
+class ErrorRates(ErrorRate):
+    periods: list[PeriodErrorRate]

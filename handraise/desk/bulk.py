@@ -31,6 +31,8 @@ async def _reject(backend: Backend, id: str, who: Identity, reasoning: str) -> N
         raise Invalid("Only a review that a failed model or judge caused can be rejected in bulk.")
     if review.state == "expired":
         raise Conflict("This review has expired.")
-    # Nobody read the draft, so the agent must learn nothing from this.
-    decision = Decision(decision="reject", reasoning=reasoning, version=review.version, teach=False)
+    # Nobody read the draft, so this must neither teach nor stand against the same call.
+    decision = Decision(
+        decision="reject", reasoning=reasoning, version=review.version, teach=False, not_yet=review.kind == "action"
+    )
     await decisions.decide(backend, id, who, decision)

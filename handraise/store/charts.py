@@ -1,18 +1,21 @@
 """Figures over time. Each period is one pass over its own part of a covering index, so nothing is sorted in SQL."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Sequence
 from datetime import datetime
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, get_args
 
 from sqlalchemy import BigInteger, ColumnElement, Text, bindparam, cast, extract, false, func, select, true
 
 from handraise.core.identity import Identity
-from handraise.core.insights import Activation, PeriodWait, Volume, Wait, Waits
+from handraise.core.insights import Activation, ErrorRate, ErrorRates, PeriodErrorRate, PeriodWait, Volume, Wait, Waits
+from handraise.core.proof import error_interval
 from handraise.core.request import Outcome
 from handraise.core.review import OUTCOMES
 from handraise.store.requests import reviewed_by
+from handraise.store.tables.learning import spot_checks
 from handraise.store.tables.requests import events, requests
 from handraise.store.transaction import Reader
 
@@ -65,6 +68,27 @@ async def waits(db: Reader, who: Identity, agent: str | None, edges: Sequence[da
         periods.append(PeriodWait(start=start, **vars(_wait(taken))))
         every += taken
     return Waits(periods=periods, **vars(_wait(every)))
+
+
+def _error_rate(results: list[bool]) -> ErrorRate:
+    low, high = error_interval(sum(results), len(results))
+    return ErrorRate(checked=len(results), wrong=sum(results), low=low, high=high)
+
+
+async def error_rates(db: Reader, who: Identity, agent: str | None, edges: Sequence[datetime]) -> ErrorRates:
+    """The pool of spot checks is bounded, so it is read whole and each of its requests is looked up by id."""
+    checks = spot_checks.c
+    arrived = select(requests.c.created_at).where(
+        requests.c.id == checks.request, requests.c.outcome == "released", *_in_period(who, agent)
+    )
+    query = select(checks.wrong, arrived.scalar_subquery().label("at"))
+    query = query.where(checks.wrong.is_not(None), checks.of_candidate == false())
+    results: list[list[bool]] = [[] for _ in edges[1:]]
+    for row in await db.rows(query, start=edges[0], end=edges[-1]):
+        if row["at"] is not None:
+            results[bisect_right(edges, row["at"]) - 1].append(row["wrong"])
+    periods = [PeriodErrorRate(start=edges[at], **vars(_error_rate(found))) for at, found in enumerate(results)]
+    return ErrorRates(periods=periods, **vars(_error_rate(list(chain(*results)))))
 
 
 async def activations(db: Reader, agents: Sequence[str], since: datetime) -> list[Activation]:

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import RowMapping, bindparam, delete, func, insert, select, tuple_, update
+from sqlalchemy import RowMapping, bindparam, delete, desc, func, insert, select, tuple_, update
 
 from handraise.core.errors import NotFound
 from handraise.core.identity import Identity
@@ -96,16 +96,18 @@ async def queue(
     cursor: str | None = None,
     limit: int = 50,
 ) -> Page[AnyReview]:
-    """Most urgent first. A review past its deadline is no longer open, even if no worker has closed it yet."""
+    """Most urgent first, but expired ones latest first. One past its deadline is not open, even before it is closed."""
     query = _JOINED.where(reviews.c.state == state, reviewed_by(who))
     if state == "open":
         query = query.where(reviews.c.urgency > _urgency(now()))
     for column, value in ((requests.c.agent, agent), (requests.c.kind, kind), (reviews.c.cause, cause)):
         if value is not None:
             query = query.where(column == value)
+    key = reviews.c.urgency, reviews.c.id
+    latest_first = state == "expired"
     if cursor is not None:
-        query = query.where(tuple_(reviews.c.urgency, reviews.c.id) > position(cursor))
-    rows = await db.rows(query.order_by(reviews.c.urgency, reviews.c.id).limit(limit + 1))
+        query = query.where(tuple_(*key) < position(cursor) if latest_first else tuple_(*key) > position(cursor))
+    rows = await db.rows(query.order_by(*(map(desc, key) if latest_first else key)).limit(limit + 1))
     return page(rows, limit, _shown, lambda row: f"{row['urgency']}.{row['id']}")
 
 

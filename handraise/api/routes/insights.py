@@ -18,7 +18,8 @@ from handraise.core.insights import (
     Bulk,
     BulkResult,
     Entry,
-    QueueCount,
+    ErrorRates,
+    QueueCounts,
     Search,
     Time,
     Timeline,
@@ -28,7 +29,7 @@ from handraise.core.insights import (
 from handraise.core.kinds import AnyRequest
 from handraise.core.page import Page
 from handraise.desk import answers, bulk
-from handraise.store import charts, events, requests, reviews, search, steps
+from handraise.store import charts, events, requests, reviews, search, spot_checks, steps
 from handraise.store.transaction import now
 
 router = APIRouter(tags=["insights"])
@@ -99,10 +100,10 @@ async def timeline(id: str, who: Reviewer, backend: TheBackend) -> Timeline:
 
 
 @router.get("/insights/queue")
-async def count_queue(who: Reviewer, backend: TheBackend) -> Page[QueueCount]:
-    """How many reviews are open, for each agent, kind and cause."""
+async def count_queue(who: Reviewer, backend: TheBackend) -> QueueCounts:
+    """How many reviews are open, for each agent, kind and cause, and how many spot checks."""
     async with backend.store.read() as db:
-        return Page(items=await reviews.count_open(db, who))
+        return QueueCounts(items=await reviews.count_open(db, who), spot_checks=await spot_checks.count_open(db, who))
 
 
 @router.get("/insights/activity")
@@ -120,6 +121,13 @@ async def waits(who: Reviewer, backend: TheBackend, edges: Edges, agent: str | N
     """Seconds from arrival to a person's decision, in all and by period. Trials and tasks are left out."""
     async with backend.store.read() as db:
         return await charts.waits(db, who, agent, edges)
+
+
+@router.get("/insights/errors")
+async def errors(who: Reviewer, backend: TheBackend, edges: Edges, agent: str | None = None) -> ErrorRates:
+    """How many of the released answers in the pool of spot checks were wrong, in all and by period."""
+    async with backend.store.read() as db:
+        return await charts.error_rates(db, who, agent, edges)
 
 
 @router.post("/reviews/bulk")

@@ -22,8 +22,8 @@ function passwordForm(done) {
     h(
       "p.hint",
       "No account yet? Ask an admin. On the machine that runs handraise, ",
-      h("code", "handraise dashboard"),
-      " signs you in.",
+      h("code", "handraise user link"),
+      " prints a link that signs you in.",
     ),
   ];
 }

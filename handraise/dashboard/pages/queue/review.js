@@ -30,7 +30,7 @@ const BY_KIND = {
 };
 
 const isText = (review) => BY_KIND[review.kind] === TEXT;
-const teachable = (review) => review.state === "expired" && isText(review);
+const teachable = (review) => review.state === "expired" && isText(review) && !review.taught_by;
 const verb = ({ kind, decision }) =>
   kind === "task" ? (decision === "reject" ? "Declined" : "Answered") : labelOf(DECISIONS, decision);
 
@@ -68,6 +68,7 @@ function endingOf(review) {
   if (review.state === "decided") return `${named(review.decided_by)} ${verb(review).toLowerCase()} this.`;
   if (review.state === "retried") return "This is being retried. It comes back here if it still needs a person.";
   if (review.state === "cancelled") return "This was cancelled, so it needs no decision.";
+  if (review.taught_by) return `Time ran out. ${named(review.taught_by)} decided it afterwards, to teach the agent.`;
   return `Time ran out, so the caller was refused.${teachable(review) ? " Your decision can still teach the agent." : ""}`;
 }
 

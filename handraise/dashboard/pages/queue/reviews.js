@@ -56,6 +56,7 @@ const row = (review) => [
     review.risk && review.cause === "rule" ? badgeOf(RISKS, review.risk.tier) : badgeOf(CAUSES, review.cause),
     review.approvers > 1 && badge(`${review.approvals.length} of ${review.approvers}`),
     review.escalated_to && badge("Escalated", "bad"),
+    review.taught_by && badge("Taught", "good"),
     review.trial && badge("Trial"),
     h("span.line.grow", review.agent),
     review.state === "open" ? timeLeft(review.deadline) : ago(review.settled_at),

@@ -120,7 +120,7 @@ export function tasksPage({ query: { conversation }, signal }) {
       ? empty("tasks", "No tasks in this conversation", "They appear here as soon as its agent leaves one.")
       : empty("tasks", "No tasks are waiting", [
           "A coding agent can leave you questions here, and keep working. To set that up, run ",
-          h("code", "handraise mcp install"),
+          h("code", "handraise hook install"),
           ".",
         ]);
   const draw = (inboxes) => (inboxes.length ? inboxes.map((inbox) => inboxOf(inbox, formOf)) : nothing());
