@@ -39,7 +39,11 @@ async def test_a_result_is_recorded_once_and_only_after_a_claim(start):
 
     assert (first, failed) == (resent, again)
     assert (failed.outcome, failed.run, ending(failed)) == ("released", "failed", "refund ran and failed: Card closed.")
-    for late in (client.report(action.id, "Done."), client.call("POST", claim, {"key": "mine"}), client.claim(answer.id)):
+    for late in (
+        client.report(action.id, "Done."),
+        client.call("POST", claim, {"key": "mine"}),
+        client.claim(answer.id),
+    ):
         with pytest.raises(Conflict):
             await late
 

@@ -1,0 +1,54 @@
+import json
+
+import pytest
+
+from handraise import Agent
+from handraise.core import grants
+from tests.support.actions import decided, held
+
+PLACE = {"project": "/srv/app"}
+
+
+@pytest.fixture
+async def service(start):
+    return await start(Agent(tools={"allow": ["ping"]}))
+
+
+@pytest.fixture
+def command(service, cli):
+    async def command(*args, typed=""):
+        ran = await cli(*args, stdin=typed)
+        assert ran.code == 0, ran.err
+        return ran.out
+
+    return command
+
+
+async def test_review_shows_a_call_in_full_with_nothing_hidden_and_grants_a_prefix(service, command):
+    arguments = {"command": "git push origin main", "note": "x" * 3000 + "END\u202e\x1b[2J", "body": "a\nforce: true"}
+    await held(service, "Bash", arguments, place=PLACE)
+
+    shown = await command("review", typed="p\n")
+    [grant] = json.loads(await command("grant", "list", "--json"))
+    table = await command("grant", "list")
+    await command("grant", "revoke", grant["id"])
+
+    assert "END\\u{202e}\\u001b[2J" in "".join(shown.split()) and shown.count("x") >= 3000
+    assert "| force: true" in shown and "high: " in shown and "always `git push` in this [p]roject" in shown
+    assert "git push in /srv/app" in table
+    assert await service.client.grants() == []
+
+
+async def test_rejections_and_rules(service, command, cli, monkeypatch):
+    monkeypatch.setitem(grants.ENOUGH, "deny", 1)
+    rejected = await decided(service, "reject", "No\x1b[2J", conversation="c")
+
+    listed, suggested = await command("grant", "rejections"), await command("rule", "suggest")
+    await command("grant", "lift", rejected.id)
+    await command("rule", "accept", "support", "refund")
+    [rule] = json.loads(await command("rule", "list", "--json"))
+    await command("rule", "remove", str(rule["id"]))
+
+    assert "No\\u{1b}[2J" in listed and "refund was rejected 1 times of 1." in suggested
+    assert (rule["effect"], await service.client.rules(), await service.client.rejections()) == ("deny", [], [])
+    assert "No rule is suggested" in (await cli("rule", "accept", "support", "ping")).err
