@@ -88,3 +88,5 @@ class Review(Hold):
 
 class AnswerReview(Review):
     kind: Literal["answer", "check"]
+    taught_by: str | None = None
+    """Who taught from it after it had ended."""
