@@ -10,6 +10,7 @@ from handraise.core.request import Kind
 CALLER_DATA: dict[str, tuple[str, ...]] = {
     "request.created": (),
     "revision.requested": ("revision",),
+    "request.paused": ("waiting_on",),
     "review.requested": ("deadline",),
     "decision.recorded": ("decision",),
     "request.done": ("outcome", "answer", "choice", "answered_by", "policy_version"),

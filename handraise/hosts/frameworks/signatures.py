@@ -135,13 +135,21 @@ class Signature:
         current, values = self.arguments(bound), self._values(bound)
         kept = {name for name in approved if name in current and canonical(current[name]) == canonical(approved[name])}
         if not (kept == set(approved) == set(current)):
-            try:
-                rebuilt = self._adapter.validate_json(json.dumps(approved))
-            except ValidationError as error:
-                raise Invalid(f"Its arguments do not fit: {describe(error)}") from None
-            values = rebuilt | {name: values[name] for name in kept if name in values}
-        arguments = {name: value for name, value in bound.arguments.items() if name not in self._fields}
-        arguments |= {name: values.pop(name) for name in self._fields if name in values}
+            values = self._parsed(approved) | {name: values[name] for name in kept if name in values}
+        return self._bound(values, {name: value for name, value in bound.arguments.items() if name not in self._fields})
+
+    def from_json(self, approved: dict[str, Any], hidden: dict[str, Any]) -> BoundArguments:
+        """A call that began as JSON."""
+        return self._bound(self._parsed(approved), hidden)
+
+    def _parsed(self, approved: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return self._adapter.validate_json(json.dumps(approved))
+        except ValidationError as error:
+            raise Invalid(f"Its arguments do not fit: {describe(error)}") from None
+
+    def _bound(self, values: dict[str, Any], hidden: dict[str, Any]) -> BoundArguments:
+        arguments = hidden | {name: values.pop(name) for name in self._fields if name in values}
         if self._keywords and self._keywords not in self._hidden:
             if taken := sorted(values.keys() & {*self._hidden, *self._injected}):
                 raise Invalid(f"{taken[0]} is not an argument that can be edited.")
