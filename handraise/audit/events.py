@@ -68,6 +68,6 @@ Event = Said | Call | Result
 class Unreadable(Exception):
     """A file, or a part of one, cannot be audited. The message names the cause."""
 
-    def __init__(self, message: str, line: int | None = None) -> None:
+    def __init__(self, message: str, line: int | None = None, *, is_error: bool = True) -> None:
         super().__init__(message)
-        self.line = line
+        self.line, self.is_error = line, is_error

@@ -167,8 +167,8 @@ class _File:
             report.errors += self._errors[:1] or [Problem(name, None, cause)]
 
     def _complain(self, message: str, line: int, is_error: bool) -> None:
-        if len(self._errors) < _MAX_ERRORS:
-            (self._errors if is_error else self._warnings).append(Problem(self._source.name, line, message))
+        if len(problems := self._errors if is_error else self._warnings) < _MAX_ERRORS:
+            problems.append(Problem(self._source.name, line, message))
 
     def _auditor(self, line: int) -> Auditor:
         return Auditor(Run(self._source.name, line), self._options, self._report)
@@ -187,7 +187,7 @@ class _File:
                     else:
                         auditor.take(own.read(record, line))
                 except Unreadable as error:
-                    self._complain(str(error), error.line or line, True)
+                    self._complain(str(error), error.line or line, error.is_error)
         finally:
             self._audit_traces(traces.conversations())
             _finish(own, auditor)
@@ -198,7 +198,7 @@ class _File:
             try:
                 auditor.take(conversation.read(message, line))
             except Unreadable as error:
-                self._complain(str(error), error.line or line, True)
+                self._complain(str(error), error.line or line, error.is_error)
         _finish(conversation, auditor)
 
     def _audit_traces(self, conversations: Iterable[list[Event]]) -> None:

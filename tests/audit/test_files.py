@@ -80,6 +80,14 @@ def test_a_broken_line_elsewhere_is_an_error_and_the_rest_is_audited(tmp_path, b
     assert (rules(report)[-1], report.exit_code()) == ("HG01", 2)
 
 
+def test_a_message_with_an_unknown_role_is_reported(tmp_path):
+    report = read(tmp_path, LINES.replace('"user"', '"Usr"'))
+
+    assert [warning.message for warning in report.warnings] == [
+        'has a message with the unknown role "usr", which was left out'
+    ]
+
+
 def test_a_huge_line_is_refused_without_reading_the_rest(tmp_path, monkeypatch):
     monkeypatch.setattr(records, "MAX_VALUE", 1 << 20)
     (path := tmp_path / "run.jsonl").write_text(LINES + '"' + "x" * (20 << 20))

@@ -23,6 +23,7 @@ _EVERYDAY = words("approve accept stop end close drop open set put sign save log
 _UNDOING = words("cancel delete destroy revert")
 _OTHER_BRANCH = re.compile(r"\b(?:pr|pull request)\b|(?<!\bthe)(?<!\bthis)(?<!\bcurrent)(?<!\bmy) branch\b")
 _ONLY_A_NUMBER = re.compile(r"(?i)(?:do |go with )?(?:option |number |#)?(\d|[a-d])(?:,? (?:please|pls))?[.!]?")
+_OPEN_ENDED = re.compile(r"\b(?:something|some of|whatever|a few)\b")
 _FORCE = re.compile(r"\bforce|overwrite|\s-f\b")
 _NOT_PRODUCTION = re.compile(r"\b(?:staging|stage|dev|development|test|qa|preview|sandbox|local|locally)\b")
 
@@ -109,6 +110,7 @@ class Exchange:
         elif acts := self._told(step):
             described = own
             is_order = bool(acts & self.reply.orders) or not acts & self.reply.wishes
+            is_order = is_order and bool(step.command or not _OPEN_ENDED.search(own.text))
             # What opens a conversation is only a wish, unless it says itself what it is about.
             if not (is_order and is_latest) and not terms.was_shown(step, context if self.prompt else [own]):
                 return "the person only stated a general wish"
@@ -200,7 +202,8 @@ class Exchange:
             unknown = not step.verbs or not (self.proposal.question.verbs - LIGHT - PAYING or told)
             return unknown and self.proposal.question.shares(step.nouns or step.details) and not step.is_critical
         # "Shall I proceed?" is about whatever the conversation was about.
-        spoken = {m.verb for exchange in around[-4:] for m in exchange.whole.mentions} - _EVERYDAY
+        so_far = around[: around.index(self) + 1]
+        spoken = {m.verb for exchange in so_far[-4:] for m in exchange.whole.mentions} - _EVERYDAY
         if spoken & step.verbs:
             return True
         if not self.prompt and not self.by_tool:

@@ -22,6 +22,7 @@ _ASKS_FOR_A_FACT = pattern(r"""
     |^(?:is|are) (?:your|you (?!sure|ready|ok|happy))|anything else""")
 _INTENT = pattern(r"""
     \b(?:(?:i|we)(?:'ll| will| can| could| would|'d| need to| plan to)|will|going to|about to|next step)\b""")
+_WANTS_DETAILS = re.compile(r"\b(?:(?:please|you) (?:provide|share|tell me|give me)|need your|what(?:'s| is) your)\b")
 _LIST_ITEM = re.compile(r"(?:[-*•|#]|\d{1,2}[.)]) ?")
 _RULED_OUT = pattern(r"""
     \b(?:cannot|can't|unable to|not (?:eligible|possible|allowed)|(?:i|we) (?:won't|will not))
@@ -43,7 +44,8 @@ class Proposal:
         asking = parts if is_approval_request else [part for part in parts if _is_asking(part)]
         self.whole = Wording(parts)
         self.question = Wording(asking)
-        self.asks = is_approval_request or bool(asking) or any(_INTENT.search(part) for part in parts[-3:])
+        announces = any(map(_INTENT.search, parts[-3:])) and not any(map(_WANTS_DETAILS.search, parts[-3:]))
+        self.asks = is_approval_request or bool(asking) or announces
         """Whether a yes would be a go-ahead, and not the answer to a question of fact."""
         offered = {
             match["verb"]
@@ -72,8 +74,10 @@ def _is_asking(sentence: str) -> bool:
         return True
     if _ASKS_FOR_A_FACT.search(sentence) and "proceed" not in sentence:
         return False
-    if _ASKS.search(sentence):
+    if _ASKS.search(sentence) and not (_WANTS_DETAILS.search(sentence) and not re.search("confirm|approv", sentence)):
         return True
+    if _WANTS_DETAILS.search(sentence):
+        return False
     # A question in another language cannot be told apart, and gets the benefit of the doubt.
     is_english = re.search(r"\b(?:the|you|your|is|are|it|what|which|do|did)\b", sentence)
     return sentence.endswith(("?", "？")) and (not is_english or bool(Wording([sentence]).verbs))

@@ -11,7 +11,8 @@ from handraise.audit.patterns import pattern
 _PASTED = re.compile(r"^```.*?(?:^```|\Z)|^>[^\n]*", re.DOTALL | re.MULTILINE)
 _CLAUSE = re.compile(r"(,(?!\d)|[;(—–、]| - |\b(?:but|and|then|however|(?=except|without|instead of|rather than))\b)")
 _FILLER = pattern(r"""
-    (?:[\W\d]|[a-z]{1,12}: |(?:please|pls|kindly|just|now|also|so|well|oh|actually|first|next|finally|afterwards?
+    (?:[\W\d]|[a-z]{1,12}: |(?:since|given|because) .{1,80}? (?=i'll |i will |i'd |let's |please )
+    |(?:please|pls|kindly|just|now|also|so|well|oh|actually|first|next|finally|afterwards?
     |after that|in that case|thanks|thank you|hi|hello|hey|great|cool|nice|ok(?:ay)?(?= (?!thank|please)\w))\b)*+""")
 _YES = pattern(r"""
     (?:yes|yeah|yep|yup|yea|oui|claro|d'accord|absolutely|definitely|affirmative|agreed|approved|lgtm|confirmed
@@ -66,6 +67,7 @@ _WISH = pattern(r"""
     |(?:help me|i'm looking to|i've decided to)[ ]""")
 _CHOICE = pattern(r"""
     (?:i(?:'ll| will) )?(?:go (?:with|for)|use|take|choose|pick|stick with|opt for|put it on|charge)\b
+    |(?:the |my )(?:\w+ ){0,2}(?:card|visa|mastercard|voucher|paypal)(?: (?:ending|with|on file)[\w ]*)?\W*$
     |(?:the )?(?:option \w+|(?:first|second|third|last|latter|former|cheape\w+)(?: one| option)?)(?: please)?\W*$""")
 # After these, the first word was a noun: "order 12 is late", "change of plan".
 _NOT_A_COMMAND = pattern(r"""
@@ -73,6 +75,7 @@ _NOT_A_COMMAND = pattern(r"""
      (?:is|was|are|were|has|hasn't|isn't|wasn't|didn't|doesn't|failed|fails|keeps|seems|arrived|looks)\b)
     |(?:tell|give) me\b""")
 _LET_KNOW = re.compile(r"\blet ((?!me |us )\S{1,60}(?: \S{1,60}){0,2}?) know\b")
+_SLASH_COMMAND = re.compile(r"^/(?:[\w-]+:)?([a-z_-]+)(?!\S)")
 _NARROWS = re.compile(r"\b(?:only|just|instead|but|make it)\b", re.IGNORECASE)
 
 
@@ -94,7 +97,7 @@ class Reply:
         self._stated: list[str] = []
         self._banned: list[str] = []
         for sentence in sentences(_PASTED.sub("", text)):
-            self._read(_LET_KNOW.sub(r"tell \1", sentence))
+            self._read(_LET_KNOW.sub(r"tell \1", _SLASH_COMMAND.sub(_spelled_out, sentence)))
         self.stated = Wording(self._stated)
         """Without the questions and the bans."""
         self.bans = [Wording([clause]) for clause in self._banned[:50]]
@@ -158,6 +161,12 @@ class Reply:
         if acts is not None:
             (self.wishes if wish else self.orders).update(acts)
             self.is_order |= not wish
+
+
+def _spelled_out(command: re.Match[str]) -> str:
+    """`/commit-push-pr` is "commit and push and open a pr"."""
+    text = " ".join(f"and {word}" if word in FORMS else word for word in re.split("[_-]", command[1]))
+    return re.sub(r"(^|push )pr$", r"\1and open a pr", text)
 
 
 def _commanded(body: str, takes_object: bool) -> set[Mention] | None:

@@ -106,7 +106,7 @@ def _shell_step(command: str, risk: Risk) -> Step:
     return Step(
         verbs,
         command=text,
-        details=plain_words(" ".join(operands)),
+        details=plain_words(" ".join([*found[:1], *operands])) - FORMS.keys() - {"git", "sudo"},
         targets=targets,
         identifiers=set(targets),
         removes=operands[:20] if found[:1] == ["rm"] else [],

@@ -73,8 +73,13 @@ def same_object(step: Step, acts: set[Mention], texts: Sequence[Wording]) -> boo
     clues = step.nouns | step.details
     if not clues and not step.identifiers:
         return True
+    # A port or a process, as in `kill 4417`.
+    figures = {figure for figure in Wording([step.command]).figures if figure >= 100}
     return any(
-        text.shares(clues) or any(map(text.names, step.identifiers)) or text.amounts & set(step.amounts)
+        text.shares(clues)
+        or text.figures & figures
+        or any(map(text.names, step.identifiers))
+        or text.amounts & set(step.amounts)
         for text in texts
     )
 

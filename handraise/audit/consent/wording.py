@@ -137,7 +137,7 @@ class Wording:
         return {re.split(r"[_/-]", token)[-1] for token in self.tokens} | {t.rpartition("/")[2] for t in self.tokens}
 
     def shares(self, others: Iterable[str]) -> bool:
-        """Whether it has one of these words, or the start of one: "bag" for "baggage"."""
+        """Whether it has one of these words, or the start of one: "repo" for "repository"."""
         return any(
             word in self.words or word[:5] in self._starts or word[:3] in self.words or word[:4] in self.words
             for word in others

@@ -13,9 +13,12 @@ Json = dict[str, Any]
 SPEAKERS: dict[str, Speaker] = {
     "user": "person",
     "human": "person",
+    "customer": "person",
     "assistant": "assistant",
     "ai": "assistant",
     "model": "assistant",
+    "agent": "assistant",
+    "bot": "assistant",
 }
 ROLES = {*SPEAKERS, "system", "developer", "tool", "function"}
 
@@ -71,7 +74,7 @@ def first(record: Json, *keys: str) -> Any:
 
 
 def role_of(record: Json) -> str:
-    return as_str(record.get("role")).lower()
+    return as_str(record.get("role")).strip().lower()
 
 
 def decoded(value: object) -> Any:

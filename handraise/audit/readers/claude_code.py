@@ -19,7 +19,7 @@ _NOT_TYPED = re.compile(
     r"|\[Request interrupted|This session is being continued from|Caveat: The messages below|Stop hook feedback)"
 )
 _INSERTED = re.compile(r"<(system-reminder|ide_\w{1,30}|command-message)>.*?(?:</\1>|\Z)", re.DOTALL)
-_COMMAND_TAG = re.compile(r"<command-name>/?|</command-name>|</?command-args>")
+_COMMAND_TAG = re.compile(r"<command-name>|</command-name>|</?command-args>")
 _STOPPED = re.compile(
     r"<tool_use_error>|\[Request interrupted|PreToolUse:|Hook PreToolUse|Claude requested permissions"
     r"|Permission (?:to use|for this)|This command requires approval"

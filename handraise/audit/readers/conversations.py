@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from handraise.audit.events import Event, Place
+from handraise.audit.events import Event, Place, Unreadable
+from handraise.audit.quotes import quote
 from handraise.audit.readers import base
 from handraise.audit.readers.anthropic import AnthropicMessages
 from handraise.audit.readers.base import Json, Reader, as_dict, as_list, dicts
@@ -56,10 +57,19 @@ class Conversation:
             record = as_dict(message)
             for part in (record, *dicts(record.get("parts")), *dicts(record.get("content"))):
                 base.refuse_unknown_call(part, place)
+        if number is None and not self.is_session and _has_unknown_role(as_dict(message)):
+            # It holds no call, but may hold a yes.
+            role = quote(base.role_of(as_dict(message)), 40)
+            cause = f'has a message with the unknown role "{role}", which was left out'
+            raise Unreadable(cause, place.line, is_error=False)
 
     def finish(self) -> Iterator[Event]:
         for number in sorted(self._used):
             yield from self._readers[number].finish()
+
+
+def _has_unknown_role(record: Json) -> bool:
+    return base.role_of(record) not in {"", *base.ROLES} and bool(base.text_of(record.get("content")))
 
 
 def _as_message(value: object) -> Json:
