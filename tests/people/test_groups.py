@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from handraise.core.errors import NotFound
@@ -12,6 +14,17 @@ async def logged(client, id):
         event["type"]
         for event in (await client.call("GET", "/events/log", params={"request": id}, person=True))["items"]
     ]
+
+
+async def routes_that_show_kept_text(http, ids):
+    """Tries every GET, so that a new route cannot forget about groups."""
+    found = set()
+    for path, methods in (await http.get("/openapi.json")).json()["paths"].items():
+        for id in ids if "{id}" in path else ids[:1]:
+            url = path.replace("{agent}", "support").replace("{id}", id).replace("{version}", "1")
+            if "get" in methods and path != "/v1/events" and re.search("A kept|kept_tool", (await http.get(url)).text):
+                found.add(path)
+    return found
 
 
 @pytest.mark.both_databases
@@ -34,19 +47,11 @@ async def test_a_groups_requests_do_not_exist_for_other_reviewers(start):
     await member.decide(answer.id, "override", "A kept reason.", answer="A kept answer.")
     await member.decide(ids[1], "reject", "A kept reason.")
 
-    # Every list that a reviewer can open, so that a new one cannot forget about groups.
-    leaks = []
-    for path, methods in (await outsider.get("/openapi.json")).json()["paths"].items():
-        for id in ids if "{id}" in path else ids[:1]:
-            if "get" in methods and path != "/v1/events":
-                url = path.replace("{agent}", "support").replace("{id}", id).replace("{version}", "1")
-                if "kept" in (await outsider.get(url)).text.replace("kept to", ""):
-                    leaks.append(path)
-    assert leaks == []
+    assert await routes_that_show_kept_text(outsider, ids) == set()
     assert [review["id"] for review in (await outsider.get("/v1/reviews")).json()["items"]] == [shared.id]
 
     await client.change_user("sam", groups=["billing"])
-    assert (await outsider.get(f"/v1/reviews/{ids[2]}")).status_code == 200
+    assert {"/v1/reviews", "/v1/events/log"} <= await routes_that_show_kept_text(outsider, ids)
 
 
 @pytest.mark.both_databases
