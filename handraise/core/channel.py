@@ -14,6 +14,17 @@ from handraise.core.request import Kind
 from handraise.core.section import Section
 
 DELIVERY_FAILED = "delivery.failed"
+# What a webhook may ask for, so that a typo stops start-up. A test fails when the code emits a type that is not here.
+EVENT_TYPES = [
+    *CALLER_DATA,
+    *"""
+    approval.recorded case.added case.removed conversation.ended conversation.resumed example.added example.imported
+    example.restored example.set_aside example.withdrawn grant.created grant.revoked learning.finished
+    policy.activated policy.discarded policy.proposed policy.superseded rejection.lifted review.due_soon
+    review.escalated review.expired review.retried rule.accepted rule.removed spot_check.decided task.taken_over
+    token.created token.revoked user.changed user.created
+    """.split(),  # noqa: SIM905
+]
 Occasion = Literal["review.requested", "review.escalated", "review.due_soon", "review.expired"]
 
 
@@ -110,12 +121,11 @@ class Webhook(_Channel):
     @model_validator(mode="after")
     def _can_be_sent(self) -> Self:
         self._needs("secret")
-        for pattern in self.events if self.view == "caller" else ():
-            if not any(fnmatchcase(type, pattern) for type in CALLER_DATA):
-                raise ValueError(
-                    f"{pattern!r} is no event that a caller sees. Those are {', '.join(CALLER_DATA)}. "
-                    'For the others, set view = "reviewer"'
-                )
+        for pattern in self.events:
+            if not (matches := [type for type in EVENT_TYPES if fnmatchcase(type, pattern)]):
+                raise ValueError(f"{pattern!r} matches no event. They are {', '.join(sorted(EVENT_TYPES))}")
+            if not any(map(self.hears, matches)):
+                raise ValueError(f'a caller never sees {pattern!r}. To send it, with drafts, set view = "reviewer"')
         return self
 
     def hears(self, type: str) -> bool:

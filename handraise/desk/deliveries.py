@@ -20,7 +20,7 @@ from handraise.store import deliveries, requests
 from handraise.store.deliveries import Job
 from handraise.store.transaction import Transaction
 
-_AT_ONCE = 50
+_FIRST_BATCH = 50
 """How many workflows a retry starts before it answers. Mending starts the rest."""
 
 
@@ -122,7 +122,7 @@ async def retry_channel(backend: Backend, name: str) -> None:
     channel_named(backend, name)
     async with backend.store.write() as tx:
         jobs = await deliveries.reopen(tx, name)
-    await asyncio.gather(*(_start(backend, job) for job in jobs[:_AT_ONCE]))
+    await asyncio.gather(*(_start(backend, job) for job in jobs[:_FIRST_BATCH]))
 
 
 async def dismiss(backend: Backend, id: int) -> None:

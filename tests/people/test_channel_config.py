@@ -1,9 +1,13 @@
+import re
+
 import pytest
 from pydantic import ValidationError
 
 from handraise.channels.senders import needs_public_url, senders_of
 from handraise.config import Config
+from handraise.core.channel import EVENT_TYPES
 from handraise.core.errors import ConfigError
+from tests.support.data import ROOT
 from tests.support.receivers import SECRET
 
 CHAT = '[notifications.chat]\nurl = "json://127.0.0.1/private"\n'
@@ -29,6 +33,7 @@ SIGNED = f'{SHOP}secret = "{SECRET}"\n'
         (SHOP + 'secret = ""', "webhooks.shop.secret"),
         (SIGNED.replace("http:", "ftp:"), "webhooks.shop.url"),
         (SIGNED + 'events = ["review.escalated"]', 'set view = "reviewer"'),
+        (SIGNED + 'view = "reviewer"\nevents = ["review.escalate"]', "matches no event.*review.escalated"),
     ],
 )
 def test_a_mistake_stops_start_up_and_names_no_secret(tmp_path, caplog, text, cause):
@@ -54,3 +59,11 @@ def test_notifications_need_an_address_to_link_to():
 
     with pytest.raises(ConfigError, match="public_url"):
         needs_public_url(Config(notifications=channels))
+
+
+def test_a_webhook_can_ask_for_every_event_that_the_code_emits():
+    source = "".join(file.read_text() for file in (ROOT / "handraise").rglob("*.py"))
+
+    emitted = set(re.findall(r'\bemit\([\w\s,.]*"(\w+\.\w+)"', source))
+
+    assert {"request.done", "user.created"} <= emitted <= set(EVENT_TYPES)
