@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 from click.testing import CliRunner
 
-from handraise.cli.main import handraise
+from handraise.cli.audit import audit
 from handraise.config import Config
 from handraise.core.rules import apply_rules
 from tests.support.data import ROOT
@@ -27,7 +27,7 @@ def here(tmp_path, monkeypatch):
 
 
 def run(line, stdin=None):
-    return CliRunner().invoke(handraise, ["audit", *shlex.split(line)], input=stdin, catch_exceptions=False)
+    return CliRunner().invoke(audit, shlex.split(line), input=stdin, catch_exceptions=False)
 
 
 @pytest.mark.parametrize(
