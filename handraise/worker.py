@@ -17,6 +17,7 @@ from handraise.activities.learning import LearningActivities, keep_schedules
 from handraise.activities.mend import MendActivities
 from handraise.activities.review import ReviewActivities
 from handraise.activities.task import TaskActivities
+from handraise.activities.tool_loop import ToolLoopActivities
 from handraise.answering.knowledge import Knowledge
 from handraise.answering.pipeline import Pipeline
 from handraise.answering.roster import Roster
@@ -44,6 +45,7 @@ def _activities(backend: Backend, roster: Roster) -> list[Callable[..., Any]]:
     pipeline = Pipeline(roster, Knowledge(backend))
     groups = [
         AnswerActivities(backend, pipeline),
+        ToolLoopActivities(backend, pipeline),
         ActionActivities(backend, pipeline),
         TaskActivities(backend),
         LearningActivities(backend, pipeline),

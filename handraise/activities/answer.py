@@ -7,6 +7,7 @@ from temporalio.common import RawValue
 
 from handraise.activities.calls import Calling, once
 from handraise.activities.direct import request_of
+from handraise.answering.grounds import context_of
 from handraise.answering.pipeline import Pipeline, fits_options
 from handraise.backend import Backend
 from handraise.core.fields import Record
@@ -73,10 +74,6 @@ class Asking(Record):
     give_up: bool = False
 
 
-def context_of(request: RequestRow) -> Context:
-    return Context.model_validate(request.body.get("context") or {})
-
-
 def _draft(id: str, step: Step) -> Draft:
     return Draft(id=id, number=step.number, text=step.draft or "", confidence=step.confidence)
 
@@ -111,11 +108,19 @@ class AnswerActivities:
             uses_tools=bool(described and described.functions),
         )
 
+    async def _context(self, request: RequestRow) -> Context:
+        async with self._backend.store.read() as db:
+            return await context_of(db, request)
+
     @activity.defn
     async def draft(self, drafting: Drafting) -> Draft:
         async def make(request: RequestRow, policy: Policy) -> Step:
             return await self._pipeline.draft(
-                policy, request.query, context_of(request), feedback=drafting.feedback, previous=drafting.previous
+                policy,
+                request.query,
+                await self._context(request),
+                feedback=drafting.feedback,
+                previous=drafting.previous,
             )
 
         return _draft(drafting.id, await once(self._backend, drafting.id, "draft", drafting.number, make))
@@ -124,7 +129,7 @@ class AnswerActivities:
     async def judge(self, draft: Draft) -> Judged:
         async def make(request: RequestRow, policy: Policy) -> Step:
             step = await self._pipeline.judge(
-                policy, request.query, context_of(request), draft.text, confidence=draft.confidence
+                policy, request.query, await self._context(request), draft.text, confidence=draft.confidence
             )
             return (
                 step if fits_options(policy, draft.text) else step.model_copy(update={"detail": {"in_options": False}})

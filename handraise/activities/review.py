@@ -4,10 +4,11 @@ from typing import Any
 
 from temporalio import activity
 
+from handraise.answering.grounds import context_of
 from handraise.backend import Backend
 from handraise.core.fields import Record
 from handraise.core.review import Hold
-from handraise.desk import mending
+from handraise.desk import mending, tool_calls
 from handraise.desk import reviews as desk
 from handraise.store import dry_runs, requests, reviews
 from handraise.store.transaction import now
@@ -39,7 +40,8 @@ class ReviewActivities:
             if request.body.get("dry_run"):
                 await dry_runs.end_unheld(tx, request, holding.hold)
             else:
-                await desk.open_review(tx, request, holding.hold, desk.settings_of(self._backend, request.agent))
+                shown = {"context": await context_of(tx, request)} if request.detail.get("actions") else None
+                await desk.open_review(tx, request, holding.hold, desk.settings_of(self._backend, request.agent), shown)
 
     @activity.defn
     async def read_review(self, id: str) -> Standing:
@@ -48,6 +50,7 @@ class ReviewActivities:
             request = await requests.change(tx, await requests.lock(tx, id), wake=False)
             if review := await reviews.find(tx, id):
                 request, review = await desk.ring_alarms(tx, request, review)
+            await tool_calls.show_wait(tx, request)
         if review is None or review.state != "open":
             return Standing(open=False, retried=request.status == "running")
         alarms = {"Deadline": review.deadline, "Escalation": review.escalate_at, "Reminder": review.remind_at}

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from handraise.cli import review_action, review_answer
+from handraise.cli import review_action, review_answer, review_task
 from handraise.cli.output import console, print_fields, say
 from handraise.client.blocking import BlockingClient
 from handraise.core.errors import Conflict, Forbidden, Invalid, NotFound
@@ -13,7 +13,12 @@ from handraise.core.request import Kind
 from handraise.core.review import Review
 
 # Each has `show(review)`, and `ask(review)`, which returns a decision's fields, or None to skip.
-_KINDS: dict[Kind, Any] = {"answer": review_answer, "check": review_answer, "action": review_action}
+_KINDS: dict[Kind, Any] = {
+    "answer": review_answer,
+    "check": review_answer,
+    "action": review_action,
+    "task": review_task,
+}
 
 
 def time_left(review: Review) -> str:
@@ -32,6 +37,10 @@ def show_review(review: Review) -> None:
     if review.state != "open":
         ending = f"{review.decision} by {review.decided_by}" if review.decision else review.state
         print_fields([("Ended", ending), ("Reasoning", review.reasoning), ("Answer", review.answer)])
+
+
+def recorded(review: Review) -> str:
+    return "Recorded. It stays open for a second approver." if review.state == "open" else "Recorded."
 
 
 def work_queue(client: BlockingClient, *, agent: str | None = None, kind: Kind | None = None) -> None:
@@ -53,13 +62,13 @@ def work_queue(client: BlockingClient, *, agent: str | None = None, kind: Kind |
 def _decide(client: BlockingClient, review: Review) -> bool:
     while (fields := _KINDS[review.kind].ask(review)) is not None:
         try:
-            client.decide(review.id, **{"version": review.version} | fields)
+            after = client.decide(review.id, **{"version": review.version} | fields)
         except Invalid as error:
             say(error.message, "red")
         except (Conflict, Forbidden, NotFound) as error:
             say(error.message, "yellow")
             return False
         else:
-            say("Recorded.", "green")
+            say(recorded(after), "green")
             return True
     return False

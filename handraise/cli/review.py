@@ -1,7 +1,7 @@
 """`handraise review`."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, get_args
 
@@ -9,15 +9,28 @@ import click
 
 from handraise.cli.common import data_option, json_option, reach, url_option
 from handraise.cli.output import print_json, print_table, say
-from handraise.cli.queue import show_review, time_left, work_queue
+from handraise.cli.queue import recorded, show_review, time_left, work_queue
 from handraise.client.blocking import BlockingClient, blocking
 from handraise.core.request import Kind
+from handraise.core.review import Scope
 from handraise.core.text import excerpt
 
 _agent = click.option("--agent", help="Only this agent's.")
 _kind = click.option("--kind", type=click.Choice(get_args(Kind)), help="Only this kind.")
-_reasoning = click.option("--reasoning", "-r", default="", help="Why. The agent learns from it.")
-_teach = click.option("--no-teach", is_flag=True, help="Keep this decision out of the agent's examples.")
+
+
+def _decision_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        data_option,
+        url_option,
+        click.option("--version", type=int, help="Refuse if the review has changed since this version."),
+        click.option("--confirm-secret", is_flag=True, help="For a task: keep text that looks like a secret."),
+        click.option("--no-teach", is_flag=True, help="Keep this decision out of the agent's examples."),
+        click.option("--reasoning", "-r", default="", help="Why. The agent learns from it."),
+        click.argument("id"),
+    ):
+        command = option(command)
+    return command
 
 
 @contextmanager
@@ -80,29 +93,22 @@ def _decide(
     id: str, decision: str, reasoning: str, no_teach: bool, url: str | None, data: str | None, **more: Any
 ) -> None:
     with _client(url, data) as client:
-        client.decide(id, decision, reasoning, teach=not no_teach, **more)
-    say(f"Recorded: {decision}.")
+        after = client.decide(id, decision, reasoning, teach=not no_teach, **more)
+    say(recorded(after))
 
 
 @review.command()
-@click.argument("id")
-@_reasoning
-@_teach
-@url_option
-@data_option
+@click.option("--always", type=click.Choice(get_args(Scope)), help="For an action: allow its like from now on.")
+@_decision_options
 def approve(**options: Any) -> None:
     """Release the draft, or let the action run."""
     _decide(decision="approve", **options)
 
 
 @review.command()
-@click.argument("id")
 @click.option("--answer", help="What the caller gets in place of the draft.")
 @click.option("--arguments", metavar="JSON", help="For an action: the whole object to run it with.")
-@_reasoning
-@_teach
-@url_option
-@data_option
+@_decision_options
 def override(arguments: str | None, **options: Any) -> None:
     """Send your own answer, or your own arguments."""
     try:
@@ -113,11 +119,8 @@ def override(arguments: str | None, **options: Any) -> None:
 
 
 @review.command()
-@click.argument("id")
-@_reasoning
-@_teach
-@url_option
-@data_option
+@click.option("--not-yet", is_flag=True, help="For an action: the same call may be made again.")
+@_decision_options
 def reject(**options: Any) -> None:
     """Give the caller the agent's refusal."""
     _decide(decision="reject", **options)

@@ -24,13 +24,16 @@ def token() -> None:
 @click.argument("name")
 @click.option("--role", type=click.Choice(get_args(Role)), required=True)
 @click.option("--group", "groups", multiple=True, help="A reviewer group. May repeat.")
+@click.option("--calls-per-minute", type=int, help="A rate limit for this token, in place of the config's.")
 @url_option
 @data_option
 @coroutine
-async def create(name: str, role: Role, groups: tuple[str, ...], url: str | None, data: str | None) -> None:
+async def create(
+    name: str, role: Role, groups: tuple[str, ...], calls_per_minute: int | None, url: str | None, data: str | None
+) -> None:
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
     try:
-        new = NewToken(name=name, role=role, groups=list(groups))
+        new = NewToken(name=name, role=role, groups=list(groups), calls_per_minute=calls_per_minute)
     except ValidationError as error:
         raise Invalid(describe(error)) from None
     if is_remote(url, data):

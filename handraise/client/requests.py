@@ -137,7 +137,7 @@ class Requests(Transport):
                 log.warning(
                     "Request %s is held for a person. Review it at %s or with `handraise review`.",
                     request.id,
-                    self.review_url(request.id),
+                    self.review_url(next(iter(getattr(request, "waiting_on", ())), request.id)),
                 )
             if isinstance(request, Answer) and request.feedback is not None:
                 await self._redraft(request, revise)

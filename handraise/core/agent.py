@@ -119,6 +119,8 @@ class Agent(ModelChoice):
             raise ValueError(f"gate.hard_fail ({self.gate.hard_fail}) is above gate.certainty ({self.gate.certainty})")
         if self.functions and (self.drafter is None or not self.tools):
             raise ValueError("`functions` need a system_prompt, and rules under `tools` that say which calls to hold")
+        if self.functions and self.model == "local":
+            raise ValueError("the `local` model cannot call `functions`: use another model")
         return self
 
     @model_validator(mode="after")

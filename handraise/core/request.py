@@ -100,5 +100,9 @@ class Answer(Request):
     feedback: str | None = None
     """Set while a check with `revise` waits for its caller's next draft."""
     revision: int | None = None
+    actions: list[str] = []
+    """The ids of the tool calls that the agent's own model made. Only reviewers can open them."""
+    waiting_on: list[str] = []
+    """Those of them that wait for a person."""
     would_hold: str | None = None
     """For a dry run: the cause for which a person would have been asked."""

@@ -50,7 +50,14 @@ class RequestRow(Record):
 
     def shown(self) -> AnyRequest:
         detail = as_of(self.detail, now()) if self.kind == "action" else self.detail
+        if detail.get("waiting_on"):  # Its own review is not open, but to its caller it waits all the same.
+            detail = detail | ({"status": "waiting"} if self.status == "running" else {"waiting_on": []})
         return any_request.validate_python(vars(self) | detail)
+
+    @property
+    def has_context(self) -> bool:
+        """Whether its answer may rest on one customer's data: what the caller sent, or what a tool returned."""
+        return any((self.body.get("context") or {}).values()) or bool(self.detail.get("actions"))
 
     def is_visible_to(self, who: Identity) -> bool:
         return who.name == self.caller or self.is_reviewed_by(who)

@@ -12,6 +12,7 @@ from handraise.core.gate import Route, route
 from handraise.core.review import Cause, Hold
 from handraise.workflows.review import NO_INPUT, RequestWorkflow
 from handraise.workflows.steps import CallFailed, bookkeep, call_model
+from handraise.workflows.tool_loop import draft_with_tools
 
 
 @workflow.defn(name="answer")
@@ -60,6 +61,9 @@ class AnswerWorkflow(RequestWorkflow):
             draft = redraft
 
     async def _draft(self, plan: Plan, drafting: Drafting) -> Draft:
+        # A redraft gets the tools' results as documents, and no tools: what ran must not run again.
+        if plan.uses_tools and not drafting.number:
+            return await draft_with_tools(self, plan)
         summary = f"Redraft with the judge's feedback ({drafting.number})" if drafting.number else "Draft"
         return await call_model(AnswerActivities.draft, drafting, plan.drafter, summary)
 

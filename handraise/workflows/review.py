@@ -1,7 +1,7 @@
 """The one review wait, and the rest that every request's workflow shares."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 from temporalio import workflow
@@ -27,10 +27,10 @@ class RequestWorkflow:
         """Only says "read the store again". So a bare signal decides nothing."""
         self._woken = True
 
-    async def sleep(self, seconds: float | None, summary: str) -> None:
+    async def sleep(self, seconds: float | None, summary: str, or_until: Callable[[], bool] = lambda: False) -> None:
         """Wait for the signal, or on a durable timer."""
         with suppress(TimeoutError):
-            await workflow.wait_condition(lambda: self._woken, timeout=seconds, timeout_summary=summary)
+            await workflow.wait_condition(lambda: self._woken or or_until(), timeout=seconds, timeout_summary=summary)
         self._woken = False
 
     async def hold(self, hold: Hold) -> None:

@@ -1,4 +1,4 @@
-"""How workflows run their two kinds of step. All timeouts and retries live here."""
+"""How workflows run their three kinds of step. All timeouts and retries live here."""
 
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
@@ -61,3 +61,15 @@ async def call_model(step: Callable[[Any, In], Awaitable[Out]], argument: In, ca
         if isinstance(cause, ApplicationError):
             raise CallFailed(cause.message, outage=cause.type in (OUTAGE, "Unavailable")) from None
         raise CallFailed("The worker stopped answering.", outage=True) from None
+
+
+async def run_to_the_end(step: Callable[[Any, In], Awaitable[Out]], argument: In, summary: str) -> Out:
+    """Run a long step that keeps its own time limit and is safe to repeat, again whenever its worker dies."""
+    return await workflow.execute_activity_method(
+        step,
+        argument,
+        start_to_close_timeout=timedelta(days=3650),
+        heartbeat_timeout=HEARTBEAT,
+        retry_policy=_UNTIL_DONE,
+        summary=summary,
+    )

@@ -18,7 +18,7 @@ Until = Annotated[Literal["done", "held"], Query(description="`held` also ends t
 
 
 def _is_held(request: RequestRow) -> bool:
-    return request.status == "waiting" or needs_caller(request)
+    return request.shown().status == "waiting" or needs_caller(request)
 
 
 @router.post("/agents/{agent}/requests")

@@ -1,0 +1,205 @@
+"""The steps of an answer whose model calls tools."""
+
+import asyncio
+import time
+import uuid
+from typing import Any
+
+from pydantic import ValidationError
+from temporalio import activity
+
+from handraise.activities.calls import heartbeating, once
+from handraise.answering.grounds import context_of
+from handraise.answering.pipeline import Pipeline, bounded, spent
+from handraise.answering.toolbox import Tool
+from handraise.backend import Backend
+from handraise.core.action import Call, Claim, Report
+from handraise.core.endings import ending
+from handraise.core.errors import Invalid, ModelFailure
+from handraise.core.fields import Record, describe
+from handraise.core.model_choice import seconds
+from handraise.core.policy import Policy
+from handraise.core.prompt import Prompt
+from handraise.core.schemas import check_arguments
+from handraise.core.step import Step
+from handraise.core.tools import ToolCall, ToolResult, ToolSpec, Turn
+from handraise.desk import runs, tool_calls
+from handraise.hosts.frameworks.attempt import raised, returned
+from handraise.models.base import Reply
+from handraise.store import requests, steps
+from handraise.store.requests import RequestRow
+from handraise.store.transaction import Reader
+
+MAX_CALLS = 20
+"""In one turn."""
+
+
+class Turning(Record):
+    id: str
+    number: int
+
+
+class Starting(Record):
+    """An action's workflow, to start."""
+
+    id: str
+    tool: str
+    input: dict[str, Any]
+
+
+class _Planned(Record):
+    call: ToolCall
+    action: str | None = None
+    problem: str | None = None
+    """Why it is no action: nobody is asked about a call that cannot run."""
+
+
+class _Taken(Record):
+    """A turn's `detail`. Providers refuse a loop whose earlier messages change, so each is fixed when first sent."""
+
+    prompt: Prompt | None = None
+    tools: list[ToolSpec] = []
+    results: list[ToolResult] = []
+    """Of the turn before."""
+    message: Any = None
+    calls: list[_Planned] = []
+
+
+class ToolLoopActivities:
+    def __init__(self, backend: Backend, pipeline: Pipeline) -> None:
+        self._backend, self._pipeline = backend, pipeline
+
+    @activity.defn
+    async def take_turn(self, turning: Turning) -> str | None:
+        """The draft, or None if the model called tools."""
+
+        async def make(request: RequestRow, policy: Policy) -> Step:
+            return await self._turn(request, policy, turning.number)
+
+        step = await once(self._backend, turning.id, "turn", turning.number, make)
+        if step.draft is not None:
+            async with self._backend.store.write() as tx:
+                await steps.record(tx, turning.id, Step(kind="draft", at=step.at, model=step.model, draft=step.draft))
+        return step.draft
+
+    async def _turn(self, request: RequestRow, policy: Policy, number: int) -> Step:
+        started, choice = time.monotonic(), policy.spec.drafter
+        described = self._backend.config.agents.get(request.agent)
+        if choice is None or described is None:
+            raise ModelFailure("The agent is no longer in the config.")
+        async with self._backend.store.read() as db:
+            before = [
+                _Taken.model_validate(s.detail) for s in await steps.of_request(db, request.id) if s.kind == "turn"
+            ]
+            results = [await _result(db, planned) for planned in before[-1].calls] if before else []
+            context = None if before else await context_of(db, request)
+        taken = _Taken(results=results)
+        async with bounded(choice):
+            if context is not None:
+                tools = [tool.spec for tool in self._pipeline.roster.tools[request.agent].values()]
+                taken = _Taken(prompt=await self._pipeline.prompt(policy, request.query, context), tools=tools)
+            first, *later = *before, taken
+            assert first.prompt is not None
+            turns = [Turn(message=turn.message, results=next.results) for turn, next in zip(before, later, strict=True)]
+            model = self._pipeline.roster.model(request.agent, "drafter", choice)
+            reply = await model.generate(first.prompt, tools=first.tools, turns=turns)
+        if reply.calls and number + 1 >= described.max_turns:
+            raise _paid(reply, f"It still called tools after {described.max_turns} turns, which is max_turns.")
+        if len(reply.calls) > MAX_CALLS:
+            raise _paid(reply, f"It made {len(reply.calls)} tool calls in one turn, and the limit is {MAX_CALLS}.")
+        calls = [_plan(request, call, first.tools) for call in reply.calls]
+        detail = taken.model_copy(update={"message": reply.message, "calls": calls})
+        return Step(
+            kind="turn",
+            draft=None if calls else reply.text,
+            detail=detail.model_dump(mode="json", exclude_defaults=True),
+            **spent(reply, started),
+        )
+
+    @activity.defn
+    async def accept_calls(self, turning: Turning) -> list[Starting]:
+        async with self._backend.store.write() as tx:
+            answer = await requests.lock(tx, turning.id)
+            if answer.status != "running":
+                return []
+            turns = [_Taken.model_validate(s.detail) for s in await steps.of_request(tx, answer.id) if s.kind == "turn"]
+            calls = [_call(answer, p.call, turns[0].tools, p.action) for p in turns[turning.number].calls if p.action]
+            rows = await tool_calls.accept(self._backend, tx, answer, calls)
+        return [Starting(id=row.id, tool=row.detail["tool"], input={"agent": row.agent, **row.body}) for row in rows]
+
+    @activity.defn
+    async def is_running(self, id: str) -> bool:
+        async with self._backend.store.write() as tx:
+            return (await requests.change(tx, await requests.lock(tx, id), wake=False)).status == "running"
+
+    @activity.defn
+    async def run_tool(self, id: str) -> None:
+        """Safe to repeat: only the attempt that gets the claim runs the tool."""
+        backend = self._backend
+        async with heartbeating():
+            async with backend.store.write() as tx:
+                request = await runs.lose(tx, await requests.lock(tx, id))
+                await tool_calls.show_wait(tx, request)
+                answer, action = await requests.get(tx, request.detail["part_of"]), runs.shown(request)
+                if action.run != "unclaimed" or answer.status != "running":
+                    return
+                await runs.claim(backend, tx, request, Claim())
+            tool = self._pipeline.roster.tools.get(request.agent, {}).get(action.tool)
+            report = await _run(
+                tool, action.arguments, answer, seconds(runs.rules_of(backend, request.agent).result_within)
+            )
+            async with backend.store.write() as tx:
+                request = await requests.lock(tx, id)
+                await (runs.record(tx, request, report) if report else runs.lose(tx, request))
+
+
+async def _run(tool: Tool | None, arguments: dict[str, Any], answer: RequestRow, limit: float) -> Report | None:
+    """None if it did not end in time, so that nobody knows what it did."""
+    if tool is None:
+        return raised("The tool is no longer in the config, so nothing was done.")
+    timeout = asyncio.timeout(None if limit == float("inf") else limit)
+    try:
+        async with timeout:
+            return returned(await tool.run(arguments, answer.shown()))
+    except Exception as error:
+        return None if timeout.expired() else raised(error)
+
+
+def _paid(reply: Reply, message: str) -> ModelFailure:
+    failure = ModelFailure(message)
+    failure.details = reply.model_dump(include={"model", "input_tokens", "output_tokens"})
+    return failure
+
+
+def _call(answer: RequestRow, call: ToolCall, tools: list[ToolSpec], id: str | None) -> Call:
+    tool = next((tool for tool in tools if tool.name == call.name), None)
+    if tool is None:
+        raise Invalid(f"There is no such tool. The tools are: {', '.join(tool.name for tool in tools)}.")
+    return Call(
+        id=id,
+        tool=tool.name,
+        arguments=call.arguments,
+        parameters=tool.parameters,
+        query=answer.query,
+        context=answer.body.get("context"),
+        # With no conversation of its own, a rejection still stands for the rest of this answer.
+        conversation=answer.conversation or answer.id,
+        metadata=answer.metadata,
+    )
+
+
+def _plan(answer: RequestRow, call: ToolCall, tools: list[ToolSpec]) -> _Planned:
+    try:
+        body = _call(answer, call, tools, str(uuid.uuid4()))
+        check_arguments(body.parameters or {}, body.arguments)
+    except (Invalid, ValidationError) as error:
+        cause = describe(error) if isinstance(error, ValidationError) else error.message
+        return _Planned(call=call, problem=f"It did not run. {cause}")
+    return _Planned(call=call, action=body.id)
+
+
+async def _result(db: Reader, planned: _Planned) -> ToolResult:
+    if planned.action is None or (request := await requests.find(db, planned.action)) is None:
+        return ToolResult(call=planned.call, content=planned.problem or "Its record was erased.", is_error=True)
+    action = runs.shown(request)
+    return ToolResult(call=planned.call, content=ending(action), is_error=action.run != "succeeded")

@@ -1,0 +1,46 @@
+"""The functions that an agent's own model may call."""
+
+import inspect
+import re
+from collections.abc import Callable
+from typing import Any
+
+from handraise.answering.imports import load_function
+from handraise.config import Config
+from handraise.core.errors import ConfigError
+from handraise.core.request import Answer, Request
+from handraise.core.tools import ToolSpec
+from handraise.hosts.frameworks.signatures import Signature
+from handraise.models.functions import call_function
+
+_THE_REQUEST = (Request, Answer, "Request", "Answer", "handraise.Request", "handraise.Answer")
+
+
+class Tool:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        name = getattr(function, "__name__", "")
+        if not (callable(function) and re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]{0,63}", name)):
+            raise ConfigError(f"{function!r} must be a function whose name is up to 64 letters, digits or _.")
+        self._function = function
+        # Who is asking must come from the request: a model can be talked into naming anyone.
+        parameters = inspect.signature(function).parameters
+        self._given = [key for key, parameter in parameters.items() if parameter.annotation in _THE_REQUEST]
+        self._signature = Signature(function, hide=self._given)
+        try:
+            self.spec = ToolSpec(
+                name=name, description=inspect.getdoc(function) or "", parameters=self._signature.schema
+            )
+        except TypeError as error:
+            raise ConfigError(f"The parameters of {name} must have types that JSON can hold.") from error
+
+    async def run(self, arguments: dict[str, Any], request: Request) -> Any:
+        bound = self._signature.from_json(arguments, dict.fromkeys(self._given, request))
+        return await call_function(self._function, *bound.args, **bound.kwargs)
+
+
+def tools_of(config: Config, agent: str) -> dict[str, Tool]:
+    functions = config.agent(agent).functions
+    tools = {tool.spec.name: tool for tool in (Tool(load_function(each, config.folder)) for each in functions)}
+    if len(tools) < len(functions):
+        raise ConfigError("Two functions have the same name.")
+    return tools

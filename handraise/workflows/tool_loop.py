@@ -1,0 +1,58 @@
+"""model → actions → model, until the model gives a draft."""
+
+import asyncio
+from contextlib import suppress
+from itertools import count
+
+from temporalio import workflow
+from temporalio.exceptions import ChildWorkflowError, WorkflowAlreadyStartedError
+
+from handraise.activities.answer import Draft, Plan
+from handraise.activities.tool_loop import Starting, ToolLoopActivities, Turning
+from handraise.core.text import code_span
+from handraise.workflows.review import RequestWorkflow
+from handraise.workflows.steps import bookkeep, call_model, run_to_the_end
+
+
+async def draft_with_tools(answer: RequestWorkflow, plan: Plan) -> Draft:
+    """`take_turn` fails at the agent's `max_turns`, or once the request is cancelled."""
+    numbers = count()
+    while True:
+        turning = Turning(id=plan.id, number=next(numbers))
+        text = await call_model(ToolLoopActivities.take_turn, turning, plan.drafter, f"Turn {turning.number + 1}")
+        if text is not None:
+            return Draft(id=plan.id, number=0, text=text)
+        actions = await bookkeep(ToolLoopActivities.accept_calls, turning, "Record the tool calls")
+        await _until_done_or_cancelled(answer, [asyncio.create_task(_act(action)) for action in actions])
+
+
+async def _until_done_or_cancelled(answer: RequestWorkflow, calls: list[asyncio.Task[None]]) -> None:
+    def done() -> bool:
+        return all(call.done() for call in calls)
+
+    while True:
+        await answer.sleep(None, "", or_until=done)
+        # An answer that ends takes its open actions with it, by their parent close policy.
+        if done() or not await bookkeep(ToolLoopActivities.is_running, answer.id, "Read the request"):
+            return
+
+
+async def _act(action: Starting) -> None:
+    pause = 1.0
+    while True:
+        try:
+            # One that was terminated has not been allowed, which is all that the next step needs to know.
+            with suppress(ChildWorkflowError):
+                await workflow.execute_child_workflow(
+                    "action",
+                    action.input,
+                    id=action.id,
+                    parent_close_policy=workflow.ParentClosePolicy.REQUEST_CANCEL,
+                    static_summary=f"action: {code_span(action.tool)}",
+                )
+            break
+        except WorkflowAlreadyStartedError:
+            # After a crash, mending may have started it first. Once it has ended, starting it again gives its result.
+            await workflow.sleep(pause, summary="Wait for the action")
+            pause = min(pause * 2, 600)
+    await run_to_the_end(ToolLoopActivities.run_tool, action.id, f"Run {code_span(action.tool)} if it may")
