@@ -27,7 +27,7 @@ from handraise.interceptors import PlainFailures
 from handraise.workflows.action import ActionWorkflow
 from handraise.workflows.answer import AnswerWorkflow
 from handraise.workflows.delivery import DeliveryWorkflow
-from handraise.workflows.learning import LearningWorkflow
+from handraise.workflows.learning import LearningWorkflow, RewriteWorkflow
 from handraise.workflows.mend import MendWorkflow
 from handraise.workflows.task import TaskWorkflow
 
@@ -36,6 +36,7 @@ WORKFLOWS: list[type] = [
     ActionWorkflow,
     TaskWorkflow,
     LearningWorkflow,
+    RewriteWorkflow,
     DeliveryWorkflow,
     MendWorkflow,
 ]
