@@ -1,6 +1,7 @@
 """`handraise dev`."""
 
 import os
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from urllib.parse import urlsplit
@@ -10,6 +11,7 @@ import click
 from handraise.cli.common import data_option
 from handraise.cli.output import print_fields, say
 from handraise.cli.process import config_option, load_config, stay_up
+from handraise.client import connect
 from handraise.folder import DEFAULT_PORT, DataFolder
 
 
@@ -42,13 +44,19 @@ def dev(config: str | None, data: str | None, port: int | None) -> None:
                     say("handraise is running. Ctrl-C stops it, and whatever is waiting goes on next time.", "bold")
                     print_fields(
                         [
-                            ("API", url),
+                            ("Dashboard and API", url),
                             ("Temporal", backend.settings.temporal_address),
                             ("Temporal UI", backend.settings.temporal_ui_url),
                             ("Agents", ", ".join(described.agents)),
                             ("Data", folder.path),
                         ]
                     )
+                    # A link in a log file would let whoever reads the log sign in.
+                    if sys.stdout.isatty():
+                        async with connect(data=folder.path) as client:
+                            say(f"\nThis link signs you in to the dashboard once: {await client.sign_in_link()}")
+                    else:
+                        say("`handraise user link` prints a link that signs you in to the dashboard.")
                     if described.folder is None:
                         say("There is no handraise.toml here. `handraise init` writes one with an agent that answers.")
                     yield

@@ -61,6 +61,8 @@ def work_queue(client: BlockingClient, *, agent: str | None = None, kind: Kind |
 
 def _decide(client: BlockingClient, review: Review) -> bool:
     while (fields := _KINDS[review.kind].ask(review)) is not None:
+        if review.context and review.kind in ("answer", "check"):
+            fields |= review_answer.confirm_example(client, review, fields)
         try:
             after = client.decide(review.id, **{"version": review.version} | fields)
         except Invalid as error:
