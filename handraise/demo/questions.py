@@ -19,7 +19,7 @@ STREAM = [
     Sample("Can I exchange this jacket for a bigger size?", "returns"),
     Sample("I want a refund for the lamp that I sent back", "returns"),
     Sample("Do you deliver to Norway?", "shipping"),
-    Sample("My discount code is not accepted", "billing", "Why was my discount code not accepted?"),
+    Sample("My loyalty points have disappeared", "account", "Where did my loyalty points go?"),
     Sample("I would like to close my account", "account"),
     Sample("I forgot my password and can't log in", "account"),
 ]

@@ -1,0 +1,144 @@
+"""The same pipeline on handraise, on stock Temporal and on LangGraph, side by side in one run.
+
+    python benchmarks/speed.py [--rounds 60] [--stored 100000] [--only handraise] [--json]
+
+Models are instant, except in the last two columns. The systems take turns in blocks, so that a busy moment on the
+machine falls on all of them. It exits with 1 if a target is missed.
+"""
+
+import asyncio
+import json
+import statistics
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Callable
+from contextlib import AsyncExitStack
+from functools import partial
+from pathlib import Path
+
+import click
+from pipelines import Pipeline
+from pipelines.graph import graph
+from pipelines.ours import ours
+from pipelines.stock import stock
+
+from handraise.cli.output import print_table
+
+BLOCK, AT_ONCE = 10, 20
+COLUMNS = {
+    "released_ms": "Released, ms",
+    "reviewed_ms": "With a review, ms",
+    "decision_ms": "Decision to caller, ms",
+    "per_second": "Requests a second",
+    "one_slow_s": "One, 2 s + 2 s",
+    "twenty_slow_s": "20 at once",
+}
+Figures = dict[str, dict[str, float]]
+
+
+async def seconds(call: Callable[[], Awaitable[object]]) -> float:
+    started = time.perf_counter()
+    await call()
+    return time.perf_counter() - started
+
+
+async def answered(call: Callable[[], Awaitable[str]]) -> None:
+    if (answer := await call()) != "We are open from 9 to 5.":
+        raise RuntimeError(f"The pipeline answered {answer!r}.")
+
+
+async def one_block(pipeline: Pipeline, times: dict[str, list[float]]) -> None:
+    """Requests follow each other with no pause, so each pays for what the one before left to do."""
+    for _ in range(BLOCK):
+        times["released_ms"].append(1000 * await seconds(partial(answered, partial(pipeline.ask, "sure"))))
+    for _ in range(BLOCK // 2):
+        started = time.perf_counter()
+        approve = await pipeline.hold()
+        holding = time.perf_counter() - started
+        await asyncio.sleep(0.3)  # A person takes longer than any system needs to come to rest.
+        deciding = await seconds(partial(answered, approve))
+        times["reviewed_ms"].append(1000 * (holding + deciding))
+        times["decision_ms"].append(1000 * deciding)
+        await asyncio.sleep(0.1)
+
+
+async def together(pipeline: Pipeline, query: str, callers: int, each: int = 1) -> float:
+    async def caller() -> None:
+        for _ in range(each):
+            await answered(partial(pipeline.ask, query))
+
+    return await seconds(lambda: asyncio.gather(*(caller() for _ in range(callers))))
+
+
+async def measure(folder: Path, rounds: int, stored: int, only: tuple[str, ...]) -> Figures:
+    makers = {"handraise": ours, "handraise, full": partial(ours, stored=stored), "Temporal": stock, "LangGraph": graph}
+    async with AsyncExitStack() as stack:
+        systems: dict[str, Pipeline] = {
+            name: await stack.enter_async_context(make(folder / str(number)))
+            for number, (name, make) in enumerate(makers.items())
+            if not only or name in only
+        }
+        times: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in systems}
+        for pipeline in systems.values():
+            await together(pipeline, "sure", 2, 3)  # Warm up.
+        for _ in range(max(rounds // BLOCK, 1)):
+            for name, pipeline in systems.items():
+                await one_block(pipeline, times[name])
+        figures = {name: {key: statistics.median(each) for key, each in found.items()} for name, found in times.items()}
+        for name, pipeline in systems.items():
+            each = max(rounds // 6, 1)
+            figures[name]["per_second"] = AT_ONCE * each / await together(pipeline, "sure", AT_ONCE, each)
+            figures[name]["one_slow_s"] = await together(pipeline, "slow", 1)
+            figures[name]["twenty_slow_s"] = await together(pipeline, "slow", AT_ONCE)
+    return figures
+
+
+def targets(figures: Figures) -> list[tuple[str, float, bool]]:
+    if not (us := figures.get("handraise")):
+        return []
+    slowdown = us["twenty_slow_s"] / us["one_slow_s"]
+    found = [
+        ("A released request under 150 ms", us["released_ms"], us["released_ms"] < 150),
+        ("12 requests a second", us["per_second"], us["per_second"] >= 12),
+        ("A decision to its caller under 100 ms", us["decision_ms"], us["decision_ms"] < 100),
+        ("20 at once in at most 1.3 times the time of one", slowdown, slowdown <= 1.3),
+    ]
+    for other, most in (("Temporal", 1 / 3), ("LangGraph", 3)):
+        for key in ("released_ms", "reviewed_ms") if other in figures else ():
+            ratio = us[key] / figures[other][key]
+            found.append(
+                (f"{COLUMNS[key].removesuffix(', ms')}: at most {most:.2g} times {other}", ratio, ratio <= most)
+            )
+    if full := figures.get("handraise, full"):
+        ratio = full["released_ms"] / us["released_ms"]
+        found.append(("A full store within a tenth of an empty one", ratio, ratio <= 1.1))
+    return found
+
+
+@click.command(help=__doc__)
+@click.option("--rounds", default=60, help="Released requests per system, for the median.")
+@click.option("--stored", default=100_000, help='Requests in the store of "handraise, full".')
+@click.option("--only", multiple=True, type=click.Choice(["handraise", "handraise, full", "Temporal", "LangGraph"]))
+@click.option("--json", "as_json", is_flag=True)
+def main(rounds: int, stored: int, only: tuple[str, ...], as_json: bool) -> None:
+    with tempfile.TemporaryDirectory(prefix="handraise-") as folder:
+        figures = asyncio.run(measure(Path(folder), rounds, stored, only))
+    checked = targets(figures)
+    if as_json:
+        click.echo(json.dumps(figures))
+    else:
+        print_table(
+            ["", *COLUMNS.values()], [(name, *(f"{row[key]:.1f}" for key in COLUMNS)) for name, row in figures.items()]
+        )
+        click.echo()
+        print_table(
+            ["Target", "Measured", ""],
+            [(text, f"{value:.2f}", "met" if met else "MISSED") for text, value, met in checked],
+        )
+    sys.exit(not all(met for *_, met in checked))
+
+
+if __name__ == "__main__":
+    main()
