@@ -5,12 +5,14 @@ from contextlib import contextmanager
 from typing import Any, Literal
 
 from handraise.answering.imports import load_function
+from handraise.answering.toolbox import Tool, tools_of
 from handraise.config import Config
 from handraise.core.agent import Agent
 from handraise.core.errors import ConfigError
 from handraise.core.model_choice import ModelChoice, name_of, seconds
 from handraise.core.policy import Spec
 from handraise.models.base import Model
+from handraise.models.python import FunctionModel
 from handraise.models.resolve import ModelSettings, hosted_model, object_model
 
 Seat = Literal["drafter", "judge", "teacher"]
@@ -28,11 +30,16 @@ class Roster:
         """Resolves all that the config names, so that a missing key or function stops start-up."""
         self._config = config
         self._models: dict[tuple[str, Seat, str], Model] = {}
+        self.tools: dict[str, dict[str, Tool]] = {}
         for name, agent in config.agents.items():
             spec = Spec.of(agent)
             with place(f"agents.{name}.model"):
                 if spec.drafter and spec.drafter.model != "local":
-                    self.model(name, "drafter", spec.drafter)
+                    model = self.model(name, "drafter", spec.drafter)
+                    if agent.functions and isinstance(model, FunctionModel):
+                        raise ConfigError("a Python function cannot call `functions`. Use a hosted or LangChain model.")
+            with place(f"agents.{name}.functions"):
+                self.tools[name] = tools_of(config, name)
             with place(f"agents.{name}.judge"):
                 if spec.scorer:
                     self.scorer(name, spec.scorer)

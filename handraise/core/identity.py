@@ -20,6 +20,14 @@ SYSTEM = "handraise"
 """The actor of a change that no person made."""
 
 
+_THEIR_AGENT = " (its agent)"
+
+
+def on_behalf_of(caller: str) -> str:
+    """The caller of an answer's own tool calls. No credential has this name, and `caller` still counts as its maker."""
+    return caller + _THEIR_AGENT
+
+
 class Identity(Record):
     name: str
     role: Role
@@ -30,7 +38,7 @@ class Identity(Record):
 
     def is_named(self, name: str) -> bool:
         """One name is one person, however it is spelled and whichever credential carries it."""
-        return fold(self.name) == fold(name)
+        return fold(self.name) == fold(name.removesuffix(_THEIR_AGENT))
 
 
 def not_ours(name: str) -> str:
