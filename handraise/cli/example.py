@@ -1,0 +1,135 @@
+"""`handraise example`."""
+
+from pathlib import Path
+from typing import Any, get_args
+
+import click
+
+from handraise.cli.common import json_option, with_client
+from handraise.cli.output import print_fields, print_json, print_table, say
+from handraise.cli.policy import reason_option
+from handraise.cli.results import write_results
+from handraise.client import Client
+from handraise.core.example import ExampleState
+from handraise.core.text import excerpt, fold
+from handraise.files import Row, numbered_rows
+
+NUMBER = click.IntRange(min=1)
+_QUERY = ("query", "question", "text")
+_ANSWER = ("answer", "category", "label")
+_EXPORTED = ("id", "decided_at", "decided_by", "decision", "reasoning", "query", "answer")
+
+
+@click.group()
+def example() -> None:
+    """List, withdraw, import and export what an agent learns from."""
+
+
+@example.command("list")
+@click.argument("agent")
+@click.option("--state", type=click.Choice(get_args(ExampleState)))
+@click.option("--search", metavar="TEXT", help="Only those with this in the query or the answer.")
+@click.option("--limit", type=NUMBER, default=100, show_default=True)
+@json_option
+@with_client
+async def list_examples(
+    client: Client, agent: str, state: ExampleState | None, search: str | None, limit: int, as_json: bool
+) -> None:
+    """List examples, newest first."""
+    found = await client.examples(agent, state=state, search=search, limit=limit + 1)
+    if as_json:
+        print_json(found[:limit])
+    else:
+        print_table(
+            ["Id", "State", "Decision", "By", "Query", "Answer"],
+            [
+                (e.id, e.state, e.decision, e.decided_by, excerpt(e.query, 60), excerpt(e.answer, 60))
+                for e in found[:limit]
+            ],
+        )
+    if len(found) > limit:
+        say(f"These are the latest {limit}. Raise --limit for more.", stderr=True)
+
+
+@example.command()
+@click.argument("agent")
+@click.argument("id", type=NUMBER)
+@json_option
+@with_client
+async def show(client: Client, agent: str, id: int, as_json: bool) -> None:
+    """Show one example whole."""
+    found = await client.example(agent, id)
+    if as_json:
+        print_json(found)
+    else:
+        print_fields((name.replace("_", " ").capitalize(), value) for name, value in found if name != "agent")
+
+
+@example.command()
+@click.argument("agent")
+@click.argument("ids", metavar="ID...", type=NUMBER, nargs=-1, required=True)
+@reason_option
+@with_client
+async def withdraw(client: Client, agent: str, ids: tuple[int, ...], reason: str) -> None:
+    """Take examples, and the lessons drawn from them, out of every version at once and for good."""
+    for id in ids:
+        await client.withdraw_example(agent, id, reason)
+        say(f"Example {id} is withdrawn.")
+
+
+@example.command()
+@click.argument("agent")
+@click.argument("ids", metavar="ID...", type=NUMBER, nargs=-1, required=True)
+@reason_option
+@with_client
+async def restore(client: Client, agent: str, ids: tuple[int, ...], reason: str) -> None:
+    """Have the next run try examples that were set aside."""
+    for id in ids:
+        await client.restore_example(agent, id, reason)
+        say(f"Example {id} waits for the next run.")
+
+
+@example.command("import")
+@click.argument("agent")
+@click.argument("file", type=click.Path(path_type=Path))
+@with_client
+async def import_examples(client: Client, agent: str, file: Path) -> None:
+    """Add the examples in a CSV or JSONL file, oldest first.
+
+    It needs `query` (or question, text) and `answer` (or category, label). `reasoning` and `decision` are optional,
+    and `decision` = reject marks an answer to avoid.
+    """
+    rows = numbered_rows(file, _QUERY, _ANSWER)
+    places = (f"{file}: line {line}" for line, _ in rows)
+    done = await client.import_examples(agent, (_example(row) for _, row in rows), places=places)
+    say(
+        f"Added {done.added:,} of {len(rows):,}."
+        + (" The rest were known, or repeats of a query." if done.known else "")
+    )
+    if done.added:
+        say(f"The next learning run takes them up. To run it now: handraise learn {agent}")
+
+
+def _example(row: Row) -> dict[str, Any]:
+    cells = {fold(name): str(value) if isinstance(value, int | float) else value for name, value in row.items()}
+    decision = cells.get("decision") or "approve"
+    return {
+        "query": cells["query"],
+        "answer": cells["answer"],
+        "reasoning": cells.get("reasoning") or "",
+        "decision": fold(decision) if isinstance(decision, str) else decision,
+    }
+
+
+@example.command()
+@click.argument("agent")
+@click.argument("file", type=click.Path(path_type=Path, dir_okay=False))
+@with_client
+async def export(client: Client, agent: str, file: Path) -> None:
+    """Write the new and active examples to a CSV file, or a JSONL one if its name ends in .jsonl."""
+    found = [item for item in await client.examples(agent) if item.state in ("new", "active") and not item.replaced_by]
+    if not found:
+        return say("There are no examples to export, so no file was written.")
+    rows = [item.model_dump(mode="json") for item in reversed(found)]
+    write_results(file, [{name: row[name] for name in _EXPORTED} for row in rows])
+    return say(f"Wrote {len(rows):,} to {file}.")
