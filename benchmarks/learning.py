@@ -26,6 +26,7 @@ from handraise.core.verdict import Verdict
 from handraise.files import numbered_rows
 from handraise.models.local.classifier import Classifier
 from handraise.models.local.embedder import DIMENSIONS, Vectors, embedder
+from handraise.models.local.regression import MAX_ROWS
 
 PROVEN = Gate(max_error=0.05, sensitive=[])
 # The name, gate and number of examples kept, by the prefix of their keys in the JSON.
@@ -33,9 +34,7 @@ POLICIES = {
     "": ("all examples, proven threshold", PROVEN, None),
     "baseline_": ("latest 8 examples, fixed 0.8", Gate(certainty=0.8, sensitive=[]), 8),
 }
-AFTER_EXAMPLES = 50
-GROWTH = 0.1
-"""Learning also waits until the examples have grown by this share, which bounds the time that a large file takes."""
+AFTER_EXAMPLES = 25
 _AHEAD = 128
 _CURVE_POINTS = 25
 
@@ -95,7 +94,9 @@ class Stream:
 
     @property
     def due(self) -> bool:
-        return self._new >= max(AFTER_EXAMPLES, GROWTH * (len(self._examples) - self._new))
+        # Runs thin out as they get dearer, which bounds the time that a large file takes.
+        known = len(self._examples) - self._new
+        return self._new >= max(AFTER_EXAMPLES, known * (0.04 if known < MAX_ROWS else 0.25))
 
     def learn(self) -> None:
         """Fit a candidate and rerun it on the pool. It goes live unless that would lose the proof."""
