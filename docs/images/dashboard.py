@@ -1,0 +1,107 @@
+"""Remakes dashboard.png from a real service, with a scripted model and judge. The shop and its people are made up.
+
+    python docs/images/dashboard.py
+
+It needs the dev dependencies, and Chromium on PATH.
+"""
+
+import asyncio
+import io
+import shutil
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.async_api import async_playwright, expect
+
+import handraise
+from handraise.testing import ScriptedJudge, ScriptedModel
+
+PAINT = "I opened a tin of paint and the colour is wrong. Can I still return it?"
+# query: (draft, score)
+DECIDED = {"Can I return paint that I have already opened?": ("Yes, you can return any paint within 30 days.", 0.55)}
+WAITING = {
+    PAINT: ("Of course! You can return any paint within 30 days, even if it is opened, and we will collect it.", 0.58),
+    "I was charged twice for order 48213. Can you refund one?": ("I can see both charges, and will refund one.", 0.91),
+    "Is the garden shed varnish safe to use on a rabbit hutch?": ("Yes, once it has dried for a day.", 0.66),
+    "Do you deliver to the Isle of Skye on Saturdays?": ("We deliver everywhere, six days a week.", 0.71),
+    "Can I use two discount codes on one order?": ("Yes, enter both at the checkout.", 0.62),
+}
+RELEASED = {
+    "Where can I track my order?": ("Under Orders in your account, or with the link in your dispatch e-mail.", 0.96),
+    "What time does the Leeds store close on Sundays?": ("At 4 pm.", 0.93),
+    "Do you cut timber to size?": ("Yes, in every store. The first five cuts are free.", 0.9),
+}
+PAINT_VERDICT = {
+    "score": 0.58,
+    "checks": [
+        {"id": "policy", "score": 0.2, "reason": "Opened paint is only returnable if it is faulty or mislabelled."},
+        {"id": "complete", "score": 0.6, "reason": "It does not ask whether the colour matches the label."},
+        {"id": "tone", "score": 0.95, "reason": "Friendly and clear."},
+    ],
+}
+
+
+def agents():
+    script = DECIDED | WAITING | RELEASED
+    scores = dict(script.values()) | {WAITING[PAINT][0]: PAINT_VERDICT}
+    drafts = {query: draft for query, (draft, _) in script.items()}
+    support = {
+        "system_prompt": "You answer questions for a DIY shop.",
+        "model": ScriptedModel(drafts, default="Let me check that for you."),
+        "judge": {"scorer": ScriptedJudge(scores, default=0.6)},
+        "gate": {"spot_checks": 1.0},
+        "review": {"timeout": "30m"},
+    }
+    large = {"tool": "refund_order", "when": {"amount": {"above": 100}}, "approvers": 2}
+    return {"support": support, "billing": {"tools": {"ask": [large, "send_email"]}, "review": {"timeout": "4h"}}}
+
+
+async def person(client, name):
+    issued = await client.call("POST", "/tokens", {"name": name, "role": "admin"}, person=True)
+    return handraise.Client(client.url, issued["token"])
+
+
+async def held(client, query, **more):
+    request = await client.submit("support", query, **more)
+    await client.call("GET", f"/requests/{request.id}", params={"wait": 25, "until": "held"})
+    return request.id
+
+
+async def set_scene(client, colleague):
+    for query in DECIDED:
+        answer = "Only if it is faulty or differs from its label. Send us a photo and we will replace it."
+        reason = "Opened paint cannot be resold, so a change of mind is not covered."
+        await colleague.decide(await held(client, query), "override", reason, answer=answer)
+    for query in RELEASED:
+        await client.ask("support", query)
+    for query in WAITING:
+        await held(client, query)
+    refund = {"order": "48177", "amount": 249.99, "reason": "Arrived damaged"}
+    query = "The table saw arrived with a cracked base."
+    action = await client.act("billing", "refund_order", refund, query=query, conversation="c-1", or_held=True)
+    await colleague.decide(action.id, "approve")
+    await client.act("coding", "Bash", {"command": "git push --force origin main"}, conversation="c-2", or_held=True)
+    await client.assign("c-2", "choose", "Which database should the new service use?", options=["Postgres", "SQLite"])
+
+
+async def main():
+    with tempfile.TemporaryDirectory() as data:
+        async with (
+            handraise.embed(handraise.Config(agents=agents()), data=data) as client,
+            await person(client, "maya") as maya,
+            await person(client, "jonas") as jonas,
+            async_playwright() as playwright,
+        ):
+            await set_scene(client, jonas)
+            browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+            page = await browser.new_page(viewport={"width": 1360, "height": 820}, device_scale_factor=1.5)
+            await page.goto(await maya.sign_in_link())
+            await expect(page.locator(".precedent")).to_be_visible(timeout=60_000)
+            picture = Image.open(io.BytesIO(await page.screenshot(animations="disabled")))
+    small = picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
+    small.save(Path(__file__).with_suffix(".png"), optimize=True)
+
+
+if __name__ == "__main__":
+    asyncio.run(main())

@@ -1,0 +1,65 @@
+from playwright.async_api import expect
+
+from tests.support.service import agent
+
+
+def copies_nearest(prompt):
+    return prompt.examples[0].answer if prompt.examples else "NO"
+
+
+async def confirm(page, label, within=None):
+    await (within or page).get_by_role("button", name=label).click()
+    await page.get_by_role("dialog").get_by_role("button", name=label).click()
+    await expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+async def test_a_version_is_learned_promoted_and_rolled_back(start, visit):
+    service = await start(agent(copies_nearest, 0.5, options=["YES", "NO"], learning={"mode": "manual"}))
+    client = service.client
+    await client.decide((await service.hold("Open on Sundays?")).id, "override", "We are.", answer="YES")
+    page = await visit(service, "#/learning/cases")
+
+    await page.get_by_role("button", name="Add a case").click()
+    await page.get_by_label("Query").fill("Are you open on Sunday?")
+    await page.get_by_label("Expected answer").fill("YES")
+    await page.get_by_role("button", name="Add case").click()
+    await expect(page.locator(".precedent")).to_contain_text("Are you open on Sunday?")
+    await page.get_by_role("button", name="Learn now").click()
+    await expect(page.locator(".section", has_text="Cases that flipped").locator(".badge")).to_have_text(
+        ["Failed", "Passed"]
+    )
+
+    await page.get_by_role("link", name="Open version 2").click()
+    await expect(page.locator(".section", has_text="1 example added")).to_contain_text("Open on Sundays?")
+    await confirm(page, "Promote")
+    assert (await client.policy("support")).version == 2
+    await confirm(page, "Roll back")
+    await expect(page.locator(".card-head")).to_contain_text("Rolled back")
+    assert (await client.policy("support")).version == 1
+
+    await page.get_by_role("link", name="Examples").click()
+    await expect(page.locator(".precedent")).to_contain_text("Set aside")
+    await page.get_by_role("button", name="Make a case").click()
+    await page.get_by_role("button", name="Add case").click()
+    await expect(page.get_by_role("dialog")).to_have_count(0)
+    assert [case.example for case in await client.cases("support")].count(1) == 1
+    await confirm(page, "Withdraw")
+    await expect(page.locator(".precedent")).to_contain_text("Withdrawn")
+
+
+async def test_a_report_names_the_blamed_example_and_a_suggestion_is_accepted(start, visit):
+    case = {"query": "Do you sell dynamite?", "expected": "NO"}
+    service = await start(agent(copies_nearest, 0.9, options=["YES", "NO"], cases=[case], gate={"sensitive": ["gift"]}))
+    client = service.client
+    await client.import_examples("support", [{"query": "Do you sell fireworks?", "answer": "YES"}])
+    await client.learn("support")
+    for request in [await client.submit("support", f"Gift {number}?") for number in range(20)]:
+        await client.decide((await service.held(request.id)).id, "approve", "Fine.", teach=False)
+    page = await visit(service, "#/learning/runs")
+
+    await expect(page.locator(".section", has_text="Blamed")).to_contain_text("Do you sell fireworks?")
+    await page.get_by_role("link", name="Suggestions", exact=True).click()
+    await confirm(page, "Accept", page.locator(".precedent", has_text="Stop treating “gift”"))
+    assert (await client.policy("support")).spec.gate.sensitive == []
+    await page.get_by_role("link", name="Versions").click()
+    await expect(page.locator("td del")).to_have_text('["gift"]')

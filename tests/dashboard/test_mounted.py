@@ -1,0 +1,73 @@
+import asyncio
+from contextlib import asynccontextmanager
+
+import uvicorn
+from fastapi import FastAPI
+from playwright.async_api import expect
+
+from handraise import Config, create_app
+from handraise.api.app import build_app
+from handraise.core.account import NewUser
+from handraise.desk import accounts
+from handraise.service.ports import listen
+from tests.support.people import PASSWORD
+from tests.support.service import agent, eventually
+
+
+@asynccontextmanager
+async def mounted(app):
+    host = FastAPI()
+    host.mount("/agent", app)
+    server = uvicorn.Server(uvicorn.Config(host, log_config=None, ws="none", timeout_graceful_shutdown=1))
+    with listen(0) as listener:
+        serving = asyncio.create_task(server.serve([listener]))
+        await eventually(lambda: server.started)
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/agent"
+        finally:
+            server.should_exit = True
+            await serving
+
+
+async def test_under_a_prefix_it_works_and_asks_for_nothing_outside_it(folder, new_page):
+    app = create_app(Config(agents={"support": agent(scores=0.5)}), data=folder.path)
+    page, asked = await new_page(), []
+    page.on("request", lambda request: asked.append(request.url))
+    async with app.state.running(), mounted(app) as url:
+        await accounts.create((await app.state.backend()).store, NewUser(name="maya", password=PASSWORD), actor="test")
+        await page.goto(f"{url}#/try")
+        await page.get_by_label("Name").fill("maya")
+        await page.get_by_label("Password").fill(PASSWORD)
+        await page.keyboard.press("Enter")
+        await page.get_by_label("Query").fill("Can I return paint?")
+        await page.get_by_role("button", name="Ask").click()
+        await page.get_by_role("link", name="Open the review").click()
+        await page.get_by_role("button", name="Approve").click()
+        await page.keyboard.press("Enter")
+        await expect(page).to_have_title("Queue · handraise")
+        await page.get_by_role("link", name="Requests").click()
+        await expect(page.locator("tbody")).to_contain_text("Approved")
+        async with page.expect_download() as download:
+            await page.get_by_role("link", name="Export CSV").click()
+        assert "Can I return paint?" in (await (await download.value).path()).read_text()
+        await page.close()
+    assert [address for address in asked if not address.startswith(url)] == []
+
+
+async def test_with_single_sign_on_there_is_no_form(start, new_page):
+    service = await start(agent(scores=0.5))
+    review, page, person = await service.hold(), await new_page(), {}
+
+    async def backend():
+        return service.backend
+
+    async with mounted(build_app(backend, identify=lambda request: person or None)) as url:
+        await page.goto(url)
+        await expect(page.locator("main")).to_contain_text("Sign in to the app that hosts this page")
+        person.update(name="Zoë Adams", role="reviewer")
+        await page.get_by_role("button", name="I have signed in").click()
+        await page.get_by_role("button", name="Reject").click()
+        await page.keyboard.press("Enter")
+        await service.client.wait_for(review.id)
+        await page.close()
+    assert (await service.client.review(review.id)).decided_by == "Zoë Adams"
