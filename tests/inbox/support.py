@@ -16,7 +16,8 @@ from handraise.service.ports import listen
 from tests.support.service import eventually
 
 APPS = [advertise(EXTENSION_ID, {"mimeTypes": [APP_MIME_TYPE]})]
-PROTOCOLS = {"2026-07-28": {}, "2025-11-25": {"mode": "legacy"}}
+# Pinned, because on a slow machine the client tires of probing and falls back to the older one.
+PROTOCOLS = {"2026-07-28": {"mode": "2026-07-28"}, "2025-11-25": {"mode": "legacy"}}
 # In two halves, so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "Zx81Qw7eRt5yUi3oPa9sDf2gHj4kLm6nBv0c"
 

@@ -4,7 +4,7 @@ import { button, h, icon, plain, prose, relative } from "./dom.js";
 import { draftOf } from "./drafts.js";
 
 const KINDS = { do: "To do", answer: "Question", choose: "Choice" };
-const SHORTCUT = /Mac|iPhone|iPad/.test(navigator.platform) ? "⌘ Enter" : "Ctrl Enter";
+const SHORTCUT = /Mac|iPhone|iPad/.test(navigator.platform) ? "⌘ ↵" : "Ctrl ↵";
 
 export function taskItem(task, panel) {
   const unfolded = panel.unfolded === task.id;
@@ -48,7 +48,7 @@ function readOnlyOptions(task) {
 }
 
 function onTaskKey(event, task, draft, panel) {
-  if (event.isComposing) return;
+  if (event.isComposing || event.repeat) return;
   const modified = event.ctrlKey || event.metaKey;
   const number = /^[1-5]$/.test(event.key) && !modified && !event.altKey ? Number(event.key) : 0;
   const choosing = task.task_kind === "choose" && !draft.declining && event.target.tagName !== "TEXTAREA";
@@ -140,10 +140,12 @@ function actions(task, draft, panel) {
     const made = button(
       `${primary ? "primary" : "secondary"}-${task.id}`,
       primary ? "primary" : "",
-      () => panel.respond(task, way === "send"),
+      // The second click of a double click may land on the next task, which has unfolded by then.
+      (event) => event.detail < 2 && panel.respond(task, way === "send"),
       labels[way],
+      primary && h("kbd", { "aria-hidden": "true" }, SHORTCUT),
     );
-    if (primary) made.title = SHORTCUT;
+    if (primary) made.setAttribute("aria-keyshortcuts", "Control+Enter Meta+Enter");
     if (panel.busy.has(task.id)) made.setAttribute("aria-disabled", "true");
     return made;
   });
@@ -155,7 +157,7 @@ function actions(task, draft, panel) {
         () => panel.edit(task, { declining: true }, `reason-${task.id}`),
         "Decline",
       );
-  return h("div", { class: "actions" }, toggle, h("kbd", { class: "hint" }, SHORTCUT), buttons);
+  return h("div", { class: "actions" }, toggle, buttons);
 }
 
 /** The decision that a draft stands for, or what it still lacks. */

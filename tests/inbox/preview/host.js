@@ -4,7 +4,7 @@ import { AppBridge, PostMessageTransport } from "@modelcontextprotocol/ext-apps/
 
 const message = new URLSearchParams(location.search).get("message");
 const frame = document.querySelector("iframe");
-const seen = { calls: [], messages: [], links: [] };
+const seen = { calls: [], messages: [], links: [], pending: 0 };
 window.seen = seen;
 
 let theme = matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light";
@@ -12,7 +12,12 @@ document.documentElement.style.colorScheme = theme;
 
 async function callTool({ name, arguments: args }) {
   seen.calls.push(name);
-  return (await fetch("call", { method: "POST", body: JSON.stringify({ name, arguments: args }) })).json();
+  seen.pending++;
+  const result = await (
+    await fetch("call", { method: "POST", body: JSON.stringify({ name, arguments: args }) })
+  ).json();
+  seen.pending--;
+  return result;
 }
 
 const bridge = new AppBridge(
@@ -26,6 +31,7 @@ const bridge = new AppBridge(
   },
   { hostContext: { theme, viewState: JSON.parse(sessionStorage.getItem("state")) } },
 );
+window.bridge = bridge;
 bridge.oncalltool = callTool;
 bridge.onsizechange = ({ height }) => {
   frame.style.height = `${height}px`;
