@@ -17,6 +17,7 @@ MAX_OPEN = 5
 """Open tasks in one conversation."""
 
 TaskKind = Literal["do", "answer", "choose"]
+TaskResult = Literal["done", "answered", "chose", "declined"]
 Delivery = Literal["saved", "unknown", "accepted", "acknowledged"]
 """A response is `unknown` from the moment it is handed over, until the sender says that the host took it."""
 UNREAD: tuple[Delivery, ...] = ("saved", "unknown", "accepted")
@@ -83,7 +84,7 @@ class Response(Record):
     id: str
     task: str
     title: str
-    result: Literal["done", "answered", "chose", "declined"]
+    result: TaskResult
     answer: str | None = None
     """The text, or the chosen option."""
     note: str | None = None

@@ -3,7 +3,6 @@
 import json
 import secrets
 import uuid
-from typing import Any
 
 from handraise.backend import Backend
 from handraise.config import CODING
@@ -20,6 +19,7 @@ from handraise.core.task import (
     Receipt,
     Response,
     Task,
+    TaskResult,
     option_key,
     refuse_secrets,
     title_key,
@@ -54,7 +54,7 @@ async def accept(backend: Backend, tx: Transaction, agent: str, new: NewTask, ca
     id = new.id or str(uuid.uuid4())
     if await requests.find(tx, id) is None:
         # An agent that assigns a task is there, whatever its hooks last said.
-        await conversations.change(tx, conversation, ended_at=None, idle=conversation.idle and False)
+        await conversations.change(tx, conversation, ended_at=None, idle=None if conversation.idle is None else False)
         if twin := _twin_or_room(await tasks.pending(tx, conversation, states=()), new.title):
             return await requests.get(tx, twin.id)
 
@@ -130,7 +130,7 @@ def _response_of(decision: Decision, task: Task, who: Identity) -> Response:
     if not decision.confirm_secret:
         texts = {"answer": answer or "", "reasoning": decision.reasoning}
         refuse_secrets(texts, "Remove it or, if it is no secret, send it again with `confirm_secret`.")
-    result: Any
+    result: TaskResult
     if declined:
         if not note:
             raise Invalid("Declining needs `reasoning`: the agent has to know how to go on.")

@@ -8,8 +8,8 @@ from typing import Any
 
 from mcp.server import MCPServer
 from mcp.server.apps import Apps, ResourcePermissions
-from mcp.server.context import ServerRequestContext
-from mcp.types import ListToolsResult, PaginatedRequestParams, ToolAnnotations
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
+from mcp.types import ToolAnnotations
 
 from handraise.inbox.door import Door
 from handraise.inbox.panel_tools import PanelTools, may_draw_panel
@@ -36,15 +36,12 @@ def panel_html() -> str:
     return re.sub(r"/\* \w+ \*/", lambda mark: parts[mark[0]], (folder / "panel.html").read_text("utf-8"))
 
 
-class _Server(MCPServer[Any]):
-    async def _handle_list_tools(
-        self, ctx: ServerRequestContext[Any], params: PaginatedRequestParams | None
-    ) -> ListToolsResult:
-        """A host that knows nothing of panels would offer their tools to its model."""
-        listed = await super()._handle_list_tools(ctx, params)
-        if not may_draw_panel(ctx):
-            listed.tools = [tool for tool in listed.tools if not hasattr(PanelTools, tool.name)]
-        return listed
+async def _hide_panel_tools(ctx: ServerRequestContext[Any, Any], call_next: CallNext) -> HandlerResult:
+    """A host that knows nothing of panels would offer their tools to its model."""
+    result = await call_next(ctx)
+    if ctx.method != "tools/list" or may_draw_panel(ctx) or not isinstance(result, dict):
+        return result
+    return result | {"tools": [tool for tool in result["tools"] if not hasattr(PanelTools, tool["name"])]}
 
 
 def _described(tool: Any, title: str, *, reads: bool = False) -> dict[str, Any]:
@@ -59,13 +56,14 @@ def build_server(door: Door) -> MCPServer[Any]:
     permissions = ResourcePermissions(clipboard_write={})
     apps.add_html_resource(PANEL, panel_html(), name="My tasks", permissions=permissions, prefers_border=True)
     apps.tool(resource_uri=PANEL, **_described(tools.my_tasks, "My tasks", reads=True))(tools.my_tasks)
-    server = _Server(
+    server = MCPServer[Any](
         "handraise",
         instructions=INSTRUCTIONS,
         version=version("handraise"),
         extensions=[apps],
         log_level=None,
         subscriptions=False,
+        middleware=[_hide_panel_tools],
     )
     at_hand = {"anthropic/alwaysLoad": True}
     for tool, title, reads in (

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import signal
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -57,15 +58,30 @@ class StdioDoor:
     async def leave(self) -> None:
         """End the conversations that only this connection knew, so that a person can take their tasks over."""
         if self._last is not None:
-            with suppress(HandraiseError):
-                async with Client(self._last.client.url, self._last.token, patience=0) as client:
-                    for conversation in self._entered:
+            with suppress(HandraiseError, TimeoutError):
+                async with (
+                    asyncio.timeout(_PATIENCE),
+                    Client(self._last.client.url, self._last.token, patience=0) as client,
+                ):
+                    for conversation in list(self._entered):
                         await client.end_conversation(conversation)
 
 
 async def serve_stdio(folder: DataFolder, conversation: str | None) -> None:
     door = StdioDoor(folder, conversation)
     warming = asyncio.create_task(door.warm_up())
+    signalled = asyncio.Event()
+    with suppress(NotImplementedError):  # Windows has no such signals.
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, signalled.set)
+
+    async def leave_when_signalled() -> None:
+        await signalled.wait()
+        await door.leave()
+        os._exit(0)  # A plain exit would wait for the thread that reads stdin.
+
+    leaving = asyncio.create_task(leave_when_signalled())
     await build_server(door).run_stdio_async()
     await door.leave()
     await warming
+    leaving.cancel()

@@ -114,6 +114,18 @@ async def test_stdio_finds_its_conversation_and_never_takes_the_most_recent(star
         assert second["open"] == [] and second["inbox"] != first["inbox"] and "plants" not in json.dumps(second)
         assert (await use(client, "list_tasks", inbox=first["inbox"]))["open"] == [first["task"]]
 
+        async def has_ended():
+            return (await service.client.inbox(first["inbox"])).conversation.ended_at
+
+        assert not await has_ended()
+        [server] = [
+            child
+            for child in psutil.Process().children()
+            if child.status() != "zombie" and child.cmdline()[-1:] == ["mcp"]
+        ]
+        server.terminate()  # As some hosts do, with stdin still open.
+        await eventually(has_ended)
+
     async with on_stdio(folder, env=remote | {"CLAUDE_CODE_SESSION_ID": "at-spawn"}) as client:
         note_call(folder, "toolu_1", "claude-code:after-clear")
         for call, session in (("toolu_1", "after-clear"), ("toolu_2", "at-spawn")):

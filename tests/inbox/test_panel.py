@@ -63,12 +63,12 @@ async def said(client):
 
 
 async def test_every_kind_is_answered_by_keyboard_and_saved_where_the_host_has_no_bridge(client, open_panel):
-    await client.open_conversation("c", idle=True)
     await client.assign("c", "choose", "Which colour?", options=["Red", "Blue"])
     await client.assign("c", "choose", "Which size?", options=["Small", "Large"])
     await client.assign("c", "answer", "What should it say?")
     await client.assign("c", "do", "Restart the router")
     await client.assign("c", "do", "Delete production")
+    await client.open_conversation("c", idle=True)
     panel = await open_panel("none")
     keys = panel.page.keyboard
 
@@ -141,13 +141,14 @@ async def test_a_response_waits_for_a_working_agent_and_is_sent_to_an_idle_one(c
 
 
 async def test_a_refused_send_stays_saved_and_an_unclear_one_is_never_repeated(client, open_panel):
+    first, second, *spare = [await client.assign("c", "do", title) for title in ("First", "Second", "Third", "Fourth")]
     await client.open_conversation("c", idle=True)
-    await client.decide((await client.assign("c", "do", "First")).id, "approve")
+    await client.decide(first.id, "approve")
 
     async def look_again(panel):
-        await client.assign("c", "do", title := f"Task {len((await client.inbox('c')).open)}")
+        gone = await client.cancel(spare.pop().id)
         await panel.button("Refresh").click()
-        await panel.shows(title)
+        await expect(panel.task(gone.title)).to_have_count(0)
 
     panel = await open_panel("refuse")
     await panel.shows("Your response is still saved")
@@ -157,7 +158,7 @@ async def test_a_refused_send_stays_saved_and_an_unclear_one_is_never_repeated(c
     panel = await open_panel("fail")
     await panel.shows("Delivery unknown")
     await panel.page.goto("about:blank")
-    await client.decide((await client.assign("c", "do", "Second")).id, "approve")
+    await client.decide(second.id, "approve")
     panel = await open_panel("hang")
     await eventually(lambda: all_unknown(client))
 

@@ -216,17 +216,16 @@ function show(view) {
 /** Draws the page anew, and puts the focus and the caret back. It never takes the focus from the host. */
 function draw(focus) {
   const before = document.activeElement;
-  const { id, selectionStart, selectionEnd, scrollTop } = before;
+  const { id, selectionStart, selectionEnd } = before;
   const hadFocus = document.hasFocus() && (main.contains(before) || focus);
+  const scrolled = [...main.querySelectorAll(".detail[id], textarea")].map((box) => [box.id, box.scrollTop]);
   main.replaceChildren(...page(panel).flat().filter(Boolean));
+  for (const [name, top] of scrolled) document.getElementById(name)?.scrollTo({ top });
   drawn = picture();
   if (!hadFocus) return;
   const target = [focus, id, "top"].map((name) => name && document.getElementById(name)).find(Boolean);
   target.focus({ preventScroll: target.id === id || target.id === "top" });
-  if (target.id === id && target.tagName === "TEXTAREA") {
-    target.setSelectionRange(selectionStart, selectionEnd);
-    target.scrollTop = scrollTop;
-  }
+  if (target.id === id && target.tagName === "TEXTAREA") target.setSelectionRange(selectionStart, selectionEnd);
 }
 
 /** What a poll can change on the page, the minute included: times are shown as "5 minutes ago". */

@@ -35,7 +35,12 @@ export function taskItem(task, panel) {
     h(
       "div",
       { class: "body" },
-      task.detail && h("p", { class: "detail", dir: "auto", tabindex: 0 }, prose(task.detail, panel.openLink)),
+      task.detail &&
+        h(
+          "p",
+          { id: `detail-${task.id}`, class: "detail", dir: "auto", tabindex: 0 },
+          prose(task.detail, panel.openLink),
+        ),
       panel.writable ? form(task, draft, panel) : readOnlyOptions(task),
     );
   const onkeydown = (event) => unfolded && panel.writable && onTaskKey(event, task, draft, panel);
