@@ -1,7 +1,6 @@
 """The user's own service, started on demand by hooks and the MCP server, and shared by all of them."""
 
 import asyncio
-import os
 import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -13,6 +12,7 @@ from handraise.core.errors import ConfigError, HandraiseError, Unavailable
 from handraise.core.text import excerpt
 from handraise.folder import DataFolder
 from handraise.hosts.detached import HANDRAISE, spawn
+from handraise.hosts.wire import Wire
 
 if TYPE_CHECKING:
     from handraise.client import Client
@@ -25,10 +25,8 @@ async def caller(folder: DataFolder, *, within: float = 60.0) -> "Client":
     """A client with a caller's token: for HANDRAISE_URL if that is set, else for the local service when it is up."""
     from handraise.client import Client
 
-    if url := os.environ.get("HANDRAISE_URL"):
-        if not (token := os.environ.get("HANDRAISE_TOKEN")):
-            raise ConfigError(f"{url} needs a token. Set HANDRAISE_TOKEN to one from `handraise token create`.")
-        return Client(url, token)
+    if remote := Wire.from_environment():
+        return Client(remote.url, remote.token)
     return Client(await ready(folder, within=within), folder.caller_token or "")
 
 
@@ -36,16 +34,25 @@ async def ready(folder: DataFolder, *, within: float = 60.0) -> str:
     """Start or join the service on this folder, and return its URL. The folder's token files are then good."""
     deadline = time.monotonic() + within
     await asyncio.to_thread(start, folder)
-    while not (url := await answering(folder)):
-        if not is_running(folder):
-            last_line = (folder.read(LOG) or "no message").splitlines()[-1]
-            raise Unavailable(
-                f"The local service stopped while starting: {excerpt(last_line, 500)} Its log is {folder.path / LOG}."
-            )
+    while not (wire := await asyncio.to_thread(arrived, folder)):
         if time.monotonic() >= deadline:
-            raise Unavailable(f"The local service is still starting. Its log is {folder.path / LOG}.")
+            raise Unavailable(still_starting(folder))
         await asyncio.sleep(0.1)
-    return url
+    return wire.url
+
+
+def arrived(folder: DataFolder) -> Wire | None:
+    """After `start`: None while the service is starting, and a `ConfigError` if it has given up."""
+    if not (wire := _probe(folder)) and not is_running(folder):
+        last_line = (folder.read(LOG) or "no message.").splitlines()[-1]
+        raise ConfigError(
+            f"The local service stopped while starting: {excerpt(last_line, 500)} Its log is {folder.path / LOG}."
+        )
+    return wire
+
+
+def still_starting(folder: DataFolder) -> str:
+    return f"The local service is still starting. Its log is {folder.path / LOG}."
 
 
 def start(folder: DataFolder) -> None:
@@ -79,16 +86,23 @@ def is_running(folder: DataFolder) -> bool:
     return _started(folder) is not None or _is_held(folder)
 
 
-async def answering(folder: DataFolder) -> str | None:
-    """The URL, if this folder's service answers there. The file can be left from an earlier run, its port reused."""
-    from handraise.client import Client
+def find(folder: DataFolder) -> Wire | None:
+    """Where the service on this folder last listened, unless it has stopped, since anyone may then take its port."""
+    url, token = folder.url, folder.caller_token
+    return Wire(url, token) if url and token and _is_held(folder) else None
 
-    if not (_is_held(folder) and (url := folder.url) and (token := folder.caller_token)):
-        return None
+
+async def answering(folder: DataFolder) -> str | None:
+    """The URL, if the service on this folder answers there."""
+    wire = await asyncio.to_thread(_probe, folder)
+    return wire.url if wire else None
+
+
+def _probe(folder: DataFolder) -> Wire | None:
     with suppress(HandraiseError):
-        async with Client(url, token) as client:
-            await client.call("GET", "/me", patience=0, timeout=5)
-            return url
+        if wire := find(folder):
+            wire.call("GET", "/me", timeout=5)
+            return wire
     return None
 
 

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from handraise.client import connect
+from handraise.core.errors import ConfigError
 from handraise.hosts import local_service
 from handraise.service.ports import free_ports
 from tests.support.processes import HANDRAISE, run
@@ -68,5 +69,5 @@ async def test_a_service_that_cannot_start_gives_its_reason(machine, monkeypatch
     assert any(cause in denial for cause in ("tols", "service.log", "after 10 s"))
     for name, value in machine.env.items():
         monkeypatch.setenv(name, value)
-    with pytest.raises(local_service.Unavailable, match="tols"):
+    with pytest.raises(ConfigError, match="tols"):
         await local_service.ready(machine.folder, within=150)

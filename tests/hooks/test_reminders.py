@@ -11,6 +11,7 @@ from tests.support.service import eventually
 
 @pytest.fixture
 async def client(machine, start):
+    machine.use_as_local()
     return (await start(Config())).client
 
 

@@ -127,15 +127,14 @@ async def test_a_mistyped_command_denies_a_call_but_blocks_no_prompt(machine):
     assert "--wait must be" in (await session.send(session.call(PUSH), "--wait=soon")).denial
 
 
-@pytest.mark.parametrize("module", ["json", "platformdirs", "tree_sitter", "pydantic"])
+@pytest.mark.parametrize("module", ["json", "platformdirs", "psutil"])
 async def test_a_broken_install_denies(machine, tmp_path, module):
     (tmp_path / f"{module}.py").write_text("raise ImportError('half installed')")
-    machine.env["HANDRAISE_URL"] = "http://127.0.0.1:9"
     session = machine.session("codex")
 
     hook = await session.send(session.call(PUSH), env={"PYTHONPATH": str(tmp_path)})
 
-    assert hook.denial
+    assert "ImportError" in hook.denial
 
 
 @pytest.mark.parametrize(("redirect", "code"), [("<&-", 0), (">/dev/full", 2)])
@@ -167,7 +166,7 @@ async def test_whatever_hangs_the_hook_ends_by_itself(machine):
         assert all(hook.silent for hook in [*reminders, stalled])
         assert "no whole event" in (await no_event.ended()).denial
         assert "had not accepted it after 10 s" in (await unanswered.ended()).denial
-        assert (await refused.ended()).denial
+        assert "does not answer at" in (await refused.ended()).denial
 
 
 async def test_a_service_that_stalled_is_left_alone_for_a_while(machine):

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 from handraise.core.errors import HandraiseError, NotFound, Unavailable
 from handraise.folder import DataFolder
-from handraise.hosts.coding.wire import Wire
+from handraise.hosts.coding.service import running_service
 from handraise.hosts.detached import PYTHON, spawn
 
 
@@ -32,8 +32,9 @@ def _cancel(id: str, folder: DataFolder) -> None:
     for pause in (0, 0.5, 1, 2, 4, 8, 15):
         time.sleep(pause)
         try:
-            if wire := Wire.to_service(folder):
-                wire.call("POST", f"/requests/{id}/cancel", timeout=10)
+            if not (wire := running_service(folder)):
+                continue
+            wire.call("POST", f"/requests/{id}/cancel", timeout=10)
         except (NotFound, Unavailable):
             continue
         except HandraiseError:

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 ACCEPT_WITHIN = 10.0
 """Seconds from our start until the service has a call."""
+NOT_ACCEPTED = f"The service had not accepted it after {ACCEPT_WITHIN:.0f} s."
 
 Reply = dict[str, object]
 

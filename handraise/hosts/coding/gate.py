@@ -8,7 +8,7 @@ from handraise.core.risk import classify
 from handraise.hosts.coding import rules
 from handraise.hosts.coding.conversations import note_call
 from handraise.hosts.coding.event import AWAY, Event
-from handraise.hosts.coding.exchange import ACCEPT_WITHIN, Exchange, decision
+from handraise.hosts.coding.exchange import NOT_ACCEPTED, Exchange, decision
 from handraise.hosts.coding.places import surroundings
 
 INBOX_TOOL = "mcp__(plugin_handraise_)?handraise__"
@@ -16,7 +16,7 @@ INBOX_TOOL = "mcp__(plugin_handraise_)?handraise__"
 
 
 def before_tool(event: Event, exchange: Exchange, wait: str) -> None:
-    exchange.limit(exchange.left, f"The service had not accepted it after {ACCEPT_WITHIN:.0f} s.")
+    exchange.limit(exchange.left, NOT_ACCEPTED)
     where = surroundings(event)
     risk = classify(event.tool, event.arguments, where)
     if not risk.consequential and re.match(INBOX_TOOL, event.tool):
@@ -31,10 +31,6 @@ def before_tool(event: Event, exchange: Exchange, wait: str) -> None:
         why = f"{risk.reason} ({risk.tier} risk)." if risk.consequential else naming[0]["reason"]
         exchange.reply(decision("ask", f"handraise: {why or 'A rule asks about this call.'}"))
         return
-    if not os.environ.get("HANDRAISE_URL"):
-        from handraise.hosts import local_service
-
-        local_service.start(event.folder)  # Now, so that it comes up while we import the client.
     from handraise.hosts.coding.holding import hold
 
     hold(event, exchange, where, risk, wait)

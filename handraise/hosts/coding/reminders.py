@@ -12,7 +12,8 @@ from handraise.hosts.coding.event import Event
 from handraise.hosts.coding.exchange import Exchange, Reply, for_event
 from handraise.hosts.coding.limits import MAX_TEXT, cut, seconds
 from handraise.hosts.coding.notes import Notes
-from handraise.hosts.coding.wire import Wire
+from handraise.hosts.coding.service import running_service
+from handraise.hosts.wire import Wire
 
 Json = dict[str, Any]
 
@@ -49,14 +50,14 @@ def remind(event: Event, exchange: Exchange) -> None:
     exchange.limit(10, "The service is too slow to answer.")
     if event.begins_turn:
         event.note_project()
-    wire, stalls = Wire.to_service(event.folder), Notes(event.folder, "stalls")
+    wire, stalls = running_service(event.folder), Notes(event.folder, "stalls")
     if not (wire and event.conversation) or time.time() - float(stalls.read(wire.url) or 0) < _LEAVE_ALONE:
         return
     inbox, began = _Inbox(wire, event.conversation), time.monotonic()
     try:
         if event.begins_turn:
             _at_start_of_turn(event, exchange, inbox)
-            rules.keep_copy(event.folder, wire.call("GET", f"/agents/{rules.AGENT}/tools", timeout=_TIMEOUT))
+            rules.copy_from(wire, event.folder)
         elif event.text("hook_event_name") == "Stop":
             _at_stop(event, exchange, inbox)
         else:
@@ -102,7 +103,7 @@ def _at_stop(event: Event, exchange: Exchange, inbox: _Inbox) -> None:
 
 def wake(event: Event, exchange: Exchange, wait: str) -> None:
     """Claude Code runs this in the background after each turn, and wakes the agent if it exits with 2."""
-    wire = Wire.to_service(event.folder)
+    wire = running_service(event.folder)
     if not (wire and event.conversation and event.has_terminal):
         return
     inbox, watchers, me = _Inbox(wire, event.conversation), Notes(event.folder, "watchers"), str(os.getpid())

@@ -3,19 +3,23 @@
 import json
 import os
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from handraise.core.risk import Surroundings
 from handraise.folder import DataFolder
 from handraise.hosts.coding.notes import Notes
+
+if TYPE_CHECKING:
+    from handraise.hosts.wire import Wire
 
 AGENT = "coding"
 
 Rule = dict[str, Any]
 
 
-def keep_copy(folder: DataFolder, rules: dict[str, Any]) -> None:
-    """`rules` is `ToolRules` as JSON. A plain `ask = ["*"]` is left out: it says only what no rule at all would."""
+def copy_from(wire: "Wire", folder: DataFolder) -> None:
+    """A plain `ask = ["*"]` is left out: it says only what no rule at all would."""
+    rules = wire.call("GET", f"/agents/{AGENT}/tools", timeout=2)
     named = [
         rule | {"effect": effect}
         for effect in ("deny", "ask", "judge", "allow")

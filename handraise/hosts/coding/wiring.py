@@ -46,7 +46,7 @@ def hooks(host: str, program: str, *, wait: str = WAIT, only: Part | None = None
         strict = {"onFailure": "block"} if host == "claude-code" else {}
         status = "handraise is checking this call. If it stays, it waits for you in `handraise review` or the dashboard"
         # Exit code 2 denies, so the call is held even when Python cannot start.
-        line = f"{command} --wait {wait.replace(' ', '')} || exit 2"
+        line = f"{command} --wait {wait} || exit 2"
         events["PreToolUse"] = [group(line, timeout=outlast, matcher="*", statusMessage=status, **strict)]
         if host == "codex":
             events["PermissionRequest"] = [group()]
@@ -54,7 +54,7 @@ def hooks(host: str, program: str, *, wait: str = WAIT, only: Part | None = None
         events["Stop"] = [group()]
         events["SessionEnd"] = [group(timeout=3)]
         if host == "claude-code":
-            line = f"{command} --wake --wait {wait.replace(' ', '')}"
+            line = f"{command} --wake --wait {wait}"
             events["Stop"].append(group(line, timeout=outlast, asyncRewake=True))
     return events
 

@@ -1,0 +1,13 @@
+"""Finding the service from a hook, without starting it."""
+
+from handraise.folder import DataFolder
+from handraise.hosts.wire import Wire
+
+
+def running_service(folder: DataFolder) -> Wire | None:
+    """HANDRAISE_URL, or else the local service, if that is up."""
+    if (remote := Wire.from_environment()) or not folder.url:
+        return remote
+    from handraise.hosts import local_service
+
+    return local_service.find(folder)
