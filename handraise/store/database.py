@@ -1,8 +1,9 @@
 """Opening the database, and reading and writing it in transactions."""
 
 import asyncio
+import sqlite3
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
 from typing import Any
 
 import anyio
@@ -13,11 +14,14 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.asyncio import AsyncConnection, AsyncEngine, create_async_engine
 
 from handraise.core.errors import ConfigError, Unavailable
+from handraise.store import marks
 from handraise.store.feed import Feed
 from handraise.store.migrate import upgrade
 from handraise.store.tables.requests import events
 from handraise.store.transaction import Reader, Transaction
 
+APPLICATION = "handraise"
+"""How Postgres lists our connections."""
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgres": "postgresql+asyncpg", "postgresql": "postgresql+asyncpg"}
 
 
@@ -104,27 +108,48 @@ def _engine(url: URL) -> AsyncEngine:
     # Parameters hold users' text, so they stay out of error messages.
     options: dict[str, Any] = {"json_serializer": lambda value: to_json(value).decode(), "hide_parameters": True}
     if url.get_backend_name() == "postgresql":
-        return create_async_engine(url, pool_size=10, max_overflow=5, connect_args={"timeout": 10}, **options)
+        connecting = {"timeout": 10, "server_settings": {"application_name": APPLICATION}}
+        return create_async_engine(url, pool_size=10, max_overflow=5, connect_args=connecting, **options)
     engine = create_async_engine(
         url, pool_size=8, max_overflow=0, connect_args={"timeout": 30, "isolation_level": None}, **options
     )
 
     @event.listens_for(engine.sync_engine, "connect")
     def _pragmas(connection: Any, _: Any) -> None:
-        for pragma in ("journal_mode = WAL", "foreign_keys = ON", "secure_delete = ON"):
+        _write_ahead(connection)
+        for pragma in ("foreign_keys = ON", "secure_delete = ON"):
             connection.execute(f"PRAGMA {pragma}")
 
     return engine
 
 
+def _write_ahead(connection: Any) -> None:
+    """On a new file that another process is setting up, SQLite fails this at once where it would wait for a write."""
+    for _ in range(10):
+        with suppress(sqlite3.OperationalError):
+            connection.execute("PRAGMA journal_mode = WAL")
+            return
+        connection.execute("BEGIN IMMEDIATE")
+        connection.execute("ROLLBACK")
+    connection.execute("PRAGMA journal_mode = WAL")
+
+
 @asynccontextmanager
-async def open_store(url: str, *, shared: bool = True) -> AsyncIterator[Store]:
-    """Open the database and bring its schema up to date. `shared` says that other processes serve from it too."""
+async def bare_store(url: str, *, shared: bool = True) -> AsyncIterator[Store]:
+    """The database as it is, which may be empty or at another version's format."""
     store = Store(_engine(_async_url(url)), shared=shared)
     try:
-        async with store.write() as tx:
-            await upgrade(tx)
         yield store
     finally:
         await store.feed.close()
         await store.engine.dispose()
+
+
+@asynccontextmanager
+async def open_store(url: str, *, shared: bool = True) -> AsyncIterator[Store]:
+    """Open the database and bring its schema up to date. `shared` says that other processes serve from it too."""
+    async with bare_store(url, shared=shared) as store:
+        async with store.write() as tx:
+            await upgrade(tx)
+            await marks.refuse_if_moved(tx)
+        yield store

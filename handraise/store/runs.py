@@ -11,9 +11,8 @@ from handraise.core.example import KeptCase
 from handraise.core.fields import Record
 from handraise.core.page import Page
 from handraise.core.report import Grade, RunOutcome, Trigger
-from handraise.store import requests
 from handraise.store.paging import page, position
-from handraise.store.tables.learning import grades, learning_runs
+from handraise.store.tables.learning import cases, grades, learning_runs
 from handraise.store.transaction import Reader, Transaction, now
 
 _c = learning_runs.c
@@ -81,7 +80,8 @@ async def graded(db: Reader, run: int, behaviour: str) -> dict[str, RowMapping]:
 
 
 async def keep_grade(tx: Transaction, run: int, behaviour: str, case: KeptCase, grade: Grade) -> None:
-    if case.request is None or await requests.find(tx, case.request):
+    """A case whose request has been erased meanwhile leaves no grade."""
+    if case.request is None or await tx.value(select(cases.c.id).where(cases.c.id == int(case.id)).with_for_update()):
         about = {"case": case.id, "request": case.request, "must_pass": case.must_pass, "query": case.query}
         await tx.insert_new(grades, run=run, behaviour=behaviour, grade=grade.model_dump(), **about)
 

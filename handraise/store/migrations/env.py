@@ -1,13 +1,10 @@
-"""Alembic runs this on the connection that `handraise.store.migrate` hands it."""
+"""Alembic runs this on the connection that `handraise.store.migrate` hands it.
+
+Foreign keys are enforced meanwhile. So on SQLite, never let `batch_alter_table` rebuild a table that others refer to:
+dropping the old one would delete their rows too.
+"""
 
 from alembic import context
 
-from handraise.store.tables import metadata
-
-context.configure(
-    connection=context.config.attributes["connection"],
-    target_metadata=metadata,
-    render_as_batch=True,
-    transactional_ddl=True,
-)
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
 context.run_migrations()

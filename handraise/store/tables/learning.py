@@ -19,8 +19,9 @@ from handraise.store.tables.columns import Json, Moment, Serial, metadata
 from handraise.store.tables.requests import requests
 
 
-def _request(*, nullable: bool = True) -> Column[str]:
-    return Column("request", Text, ForeignKey(requests.c.id, ondelete="CASCADE"), nullable=nullable, index=nullable)
+def _source() -> Column[str]:
+    """The request that a row was drawn from. Not a foreign key: what was learned outlives retention."""
+    return Column("request", Text, index=True)
 
 
 agents = Table(
@@ -66,7 +67,7 @@ examples = Table(
     Column("decision", Text, nullable=False),
     # The same for two spellings of one query.
     Column("key", BigInteger, nullable=False),
-    _request(),
+    _source(),
     Column("decided_by", Text, nullable=False),
     Column("decided_at", Moment, nullable=False),
     Column("note", Text),
@@ -102,7 +103,7 @@ cases = Table(
     Column("id", Serial, primary_key=True),
     Column("agent", Text, nullable=False, index=True),
     Column("example", Integer),
-    _request(),
+    _source(),
     Column("created_by", Text, nullable=False),
     Column("content", Json, nullable=False),
     sqlite_autoincrement=True,
@@ -133,7 +134,7 @@ grades = Table(
     Column("run", Serial, ForeignKey(learning_runs.c.id, ondelete="CASCADE"), primary_key=True),
     Column("behaviour", Text, primary_key=True),
     Column("case", Text, primary_key=True),
-    _request(),
+    _source(),
     Column("must_pass", Boolean, nullable=False),
     Column("query", Text, nullable=False),
     Column("grade", Json, nullable=False),
@@ -144,7 +145,7 @@ spot_checks = Table(
     metadata,
     Column("id", Serial, primary_key=True),
     Column("agent", Text, nullable=False),
-    _request(nullable=False),
+    Column("request", Text, ForeignKey(requests.c.id, ondelete="CASCADE"), nullable=False),
     Column("version", Integer, nullable=False),
     Column("behaviour", Text, nullable=False),
     Column("of_candidate", Boolean, nullable=False),

@@ -1,0 +1,24 @@
+"""What erasing, retention, a restore and a move leave behind."""
+
+from sqlalchemy import Boolean, Column, Table, Text
+
+from handraise.store.tables.columns import Json, Moment, metadata
+
+# Ids whose request is gone. Used again, one would be a second request, and its action could run a second time.
+spent_ids = Table(
+    "spent_ids",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("why", Text, nullable=False),
+    Column("at", Moment, nullable=False),
+    # Whether Temporal may still hold the history of an erased request. Mending goes by this.
+    Column("in_temporal", Boolean, nullable=False, index=True),
+)
+
+# Facts about the database itself: that it is a backup, was just restored, or has moved.
+marks = Table(
+    "marks",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Json, nullable=False),
+)
