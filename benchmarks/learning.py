@@ -86,10 +86,10 @@ class Stream:
         if drawn:
             aged, self.pool = split_pool([*self.pool, question])
             for check in aged:
-                self._teach(check)
+                self.teach(check)
             self._activate(self._classifier, [*self._checks[len(aged) :], (draft.score, wrong)])
         elif not released:
-            self._teach(question)
+            self.teach(question)
         return Handled(released, released and wrong, drawn or not released)
 
     @property
@@ -107,7 +107,7 @@ class Stream:
         if self.bar.threshold is None or self._bar(checks).threshold is not None:
             self._activate(candidate, checks)
 
-    def _teach(self, question: Question) -> None:
+    def teach(self, question: Question) -> None:
         query = fold(question.text)
         self._examples.pop(query, None)  # Of two decisions on one query, the later stands.
         self._examples[query] = question

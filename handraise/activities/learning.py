@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from temporalio import activity
 
 from handraise.activities.calls import Calling, for_temporal, heartbeating
+from handraise.answering.grounds import context_of
 from handraise.answering.knowledge import Knowledge
 from handraise.answering.pipeline import Pipeline
 from handraise.answering.teacher import Teacher
@@ -17,7 +18,7 @@ from handraise.core.fields import Record
 from handraise.core.prompt import Precedent
 from handraise.core.report import RunOutcome
 from handraise.desk import learning as desk
-from handraise.desk import teaching, triggers, versions
+from handraise.desk import triggers, versions
 from handraise.desk.previews import Rewriting
 from handraise.learning import optimizers, regression, reruns
 from handraise.learning.run import Run
@@ -116,10 +117,11 @@ class LearningActivities:
         async with heartbeating():
             async with self._backend.store.read() as db:
                 request = await requests.get(db, rewriting.request)
+                context = await context_of(db, request)
             example = rewriting.example(request)
             teacher = Teacher(self._pipeline.roster, request.agent, self._backend.config.agent(request.agent))
             try:
-                return await teacher.rewrite(example, teaching.context_of(request))
+                return await teacher.rewrite(example, context)
             except ModelFailure as failure:
                 raise for_temporal(failure) from None
 

@@ -1,5 +1,6 @@
 """`handraise example`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
@@ -11,6 +12,7 @@ from handraise.cli.policy import reason_option
 from handraise.cli.results import write_results
 from handraise.client import Client
 from handraise.core.example import ExampleState
+from handraise.core.review import Choice
 from handraise.core.text import excerpt, fold
 from handraise.files import Row, numbered_rows
 
@@ -18,6 +20,21 @@ NUMBER = click.IntRange(min=1)
 _QUERY = ("query", "question", "text")
 _ANSWER = ("answer", "category", "label")
 _EXPORTED = ("id", "decided_at", "decided_by", "decision", "reasoning", "query", "answer")
+
+
+def decision_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--example", nargs=2, metavar="QUERY ANSWER", help="Teach this general version in its place."),
+        click.option("--reasoning", "-r", default="", help="Why. The agent learns from it."),
+        click.option("--answer", help="With `override`: the right answer."),
+        click.argument("decision", type=click.Choice(get_args(Choice))),
+    ):
+        command = option(command)
+    return command
+
+
+def own_example(example: tuple[str, str] | None, reasoning: str) -> dict[str, str] | None:
+    return {"query": example[0], "answer": example[1], "reasoning": reasoning} if example else None
 
 
 @click.group()
@@ -87,6 +104,33 @@ async def restore(client: Client, agent: str, ids: tuple[int, ...], reason: str)
     for id in ids:
         await client.restore_example(agent, id, reason)
         say(f"Example {id} waits for the next run.")
+
+
+@example.command()
+@click.argument("review")
+@decision_options
+@click.option("--preview", is_flag=True, help="Only show what it would teach. The review may still be open.")
+@with_client
+async def teach(
+    client: Client,
+    review: str,
+    decision: Choice,
+    answer: str | None,
+    reasoning: str,
+    example: tuple[str, str] | None,
+    preview: bool,
+) -> None:
+    """Teach from a review that expired, or whose decision taught nothing. The caller's result stays as it is."""
+    if preview and example:
+        raise click.UsageError("Give --preview or --example, not both.")
+    found = await (
+        client.teaching(review, decision, reasoning, answer=answer)
+        if preview
+        else client.teach(review, decision, reasoning, answer=answer, example=own_example(example, reasoning))
+    )
+    if found.example:
+        print_fields((name.capitalize(), getattr(found.example, name)) for name in ("query", "answer", "reasoning"))
+    say(found.note)
 
 
 @example.command("import")

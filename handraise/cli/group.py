@@ -20,6 +20,7 @@ COMMANDS = {
     "policy": "List, compare, promote and roll back an agent's versions.",
     "example": "List, withdraw, import and export what an agent learns from.",
     "case": "List, add and remove the cases that each version is checked against.",
+    "spot-check": "List and decide the drafts that were drawn at random.",
     "grant": "List and revoke standing approvals and rejections.",
     "rule": "List and accept the tool rules that decisions suggest.",
     "hook": "Hold a coding agent's risky calls, and give it a task inbox.",
@@ -41,7 +42,8 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = getattr(importlib.import_module(f"handraise.cli.{cmd_name}"), cmd_name)
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(importlib.import_module(f"handraise.cli.{name}"), name)
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

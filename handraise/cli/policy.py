@@ -174,7 +174,8 @@ async def proof(client: Client, agent: str, version: int | None, as_json: bool) 
     if as_json:
         return print_json(found)
     say(f"Version {found.policy_version}: {found.summary}")
-    say(f"The pool holds {found.pool} requests, {found.open} checks are open, and {found.draw_rate:.0%} are drawn.")
+    held = f"{found.pool:,} request{'s' * (found.pool != 1)}"
+    say(f"The pool holds {held}, with {found.open:,} to check. {found.draw_rate:.0%} of new ones are drawn.")
     points = [p for p in found.curve if p.checked and (round(p.threshold * 100) % 10 == 0 or p == found.at_threshold)]
     if points:
         say()

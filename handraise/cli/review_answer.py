@@ -9,6 +9,7 @@ from handraise.cli.output import print_fields, print_table, say
 from handraise.client.blocking import BlockingClient
 from handraise.core.errors import HandraiseError
 from handraise.core.options import choice_of
+from handraise.core.prompt import Context
 from handraise.core.review import Review
 
 
@@ -16,11 +17,15 @@ def show(review: Review) -> None:
     print_fields(_fields(review))
 
 
-def _fields(review: Review) -> Iterator[tuple[str, object]]:
-    if review.context:
-        yield from ((f"Earlier, {message.role}", message.content) for message in review.context.messages)
-        for document in review.context.documents:
+def context_fields(context: Context | None) -> Iterator[tuple[str, object]]:
+    if context:
+        yield from ((f"Earlier, {message.role}", message.content) for message in context.messages)
+        for document in context.documents:
             yield "Document", f"{document.title}\n{document.text}" if document.title else document.text
+
+
+def _fields(review: Review) -> Iterator[tuple[str, object]]:
+    yield from context_fields(review.context)
     yield "Query", review.query
     yield "Draft", "(there is none)" if review.draft is None else review.draft
     if verdict := review.verdict:

@@ -82,6 +82,9 @@ class Learning(Examples):
         """Oldest first."""
         return [check async for check in self.pages("/spot-checks", _CHECK, agent=agent, state=state)]
 
+    async def spot_check(self, id: int) -> SpotCheck:
+        return SpotCheck.model_validate(await self.call("GET", f"/spot-checks/{segment(id)}", person=True))
+
     async def decide_spot_check(
         self, id: int, decision: Choice, reasoning: str = "", *, answer: str | None = None, **more: Any
     ) -> SpotCheck:

@@ -77,7 +77,7 @@ class Teaching(Record):
     example: Precedent | None
     """None if there is nothing to teach, or if the reviewer must write the rewrite."""
     confirm: bool
-    """The request has context, so it teaches only what the decision carries as `example`."""
+    """The request has context or used tools, so it teaches only what the decision carries as `example`."""
     note: str
 
 

@@ -9,6 +9,7 @@ from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError
 
+from handraise.answering.grounds import context_of
 from handraise.answering.roster import teacher_of
 from handraise.backend import Backend
 from handraise.core.errors import ModelFailure
@@ -46,12 +47,13 @@ async def preview(backend: Backend, id: str, who: Identity, intent: Intent) -> T
         review = await teaching.review_of(db, request, who)
         public = (await backend.policy(db, request.agent, request.policy_version)).spec.public
         check = await spot_checks.of_request(db, id)
-    context, example = teaching.context_of(request), teaching.as_decided(request, review.draft, intent)
+        context = await context_of(db, request)
+    example = teaching.as_decided(request, review.draft, intent)
     when = teaching.IN_POOL if check and check.score is not None else "The next learning run takes it up."
     if example is None:
         note = "`override` needs `answer`." if intent.decision == "override" else teaching.NO_DRAFT
-        return Teaching(example=None, confirm=bool(context), note=note)
-    if not context:
+        return Teaching(example=None, confirm=request.has_context, note=note)
+    if not request.has_context:
         own = Precedent(query=example.query, answer=example.answer, reasoning=example.reasoning)
         return Teaching(example=mask_example(own, public), confirm=False, note=when)
 

@@ -6,7 +6,6 @@ from handraise.core.example import Intent, NewExample, Taught
 from handraise.core.identity import Identity
 from handraise.core.masking import mask_example
 from handraise.core.policy import Spec
-from handraise.core.prompt import Context
 from handraise.core.review import Decision
 from handraise.desk import pool
 from handraise.desk.examples import keep, require_option
@@ -17,7 +16,7 @@ from handraise.store.transaction import Reader, Transaction, now
 
 IN_POOL = "This request was drawn as a spot check, so it teaches only once it has left the pool."
 HAS_CONTEXT = (
-    "This request has context, so its answer may rest on one customer's data or on earlier turns. It teaches only "
+    "This answer may rest on one customer's data, from its context or from a tool. It teaches only "
     "a stand-alone, general rewrite that you confirm as the decision's `example`."
 )
 NO_DRAFT = "There is no draft, so there is nothing to teach."
@@ -44,10 +43,6 @@ def answer_of(decision: Decision, draft: str | None, options: list[str], *, need
     return answer
 
 
-def context_of(request: RequestRow) -> Context:
-    return Context.model_validate(request.body.get("context") or {})
-
-
 def as_decided(request: RequestRow, draft: str | None, decision: Decision | Intent) -> NewExample | None:
     """The request's own query and answer, not yet masked."""
     answer = decision.answer if decision.decision == "override" else draft
@@ -63,7 +58,7 @@ def _lesson_in(request: RequestRow, draft: str | None, decision: Decision, spec:
     if decision.example is not None:
         given = vars(decision.example) | {"decision": decision.decision}
         return mask_example(NewExample.model_validate(given), spec.public), ""
-    if context_of(request):
+    if request.has_context:
         return None, HAS_CONTEXT
     example = as_decided(request, draft, decision)
     return (None, NO_DRAFT) if example is None else (mask_example(example, spec.public), "")

@@ -63,9 +63,7 @@ class CheckRow(Record):
     def shown(self) -> SpotCheck:
         decided = self.decided_at is not None
         view = {"state": "decided" if decided else "open", "score": self.score if decided else None}
-        return SpotCheck.model_validate(
-            vars(self) | view | {"policy_version": self.version, "context": self.body.get("context")}
-        )
+        return SpotCheck.model_validate(vars(self) | view | {"policy_version": self.version})
 
 
 def _row(row: RowMapping) -> CheckRow:

@@ -24,7 +24,7 @@ async def test_the_contract_over_plain_http(start):
     [review] = (await person.get("/v1/reviews")).json()["items"]
     assert (review["id"], review["query"], review["task_kind"]) == (task["id"], "Which?", "choose")
     assert (review["detail"], review["options"], review["deadline"]) == ("Why.", ["Red", "Blue"], None)
-    await service.keep_history(task["id"], "task-waiting", finished=False)
+    await service.keep_history(task["id"], "task/waiting", finished=False)
 
     decision = {"decision": "override", "answer": " blue", "reasoning": "It suits the logo."}
     assert (await agent.post(f"/v1/reviews/{task['id']}/decision", json=decision)).status_code == 403
@@ -34,7 +34,7 @@ async def test_the_contract_over_plain_http(start):
     assert (done["status"], done["answer"], done["choice"], done["answered_by"]) == ("done", "Blue", "Blue", "human")
     assert (done["response"]["note"], done["response"]["delivery"]) == ("It suits the logo.", "saved")
     assert await service.temporal.get_workflow_handle(task["id"]).result() == done
-    await service.keep_history(task["id"], "task-answered")
+    await service.keep_history(task["id"], "task/answered")
 
     for change, cause in (
         ({"options": ["One"]}, "two to four"),
@@ -91,8 +91,8 @@ async def test_a_task_is_withdrawn_or_expires_and_frees_its_title(start):
             await client.decide(task.id, "approve")
     inbox = await client.inbox("c")
     assert (inbox.open, inbox.unread, [task.outcome for task in inbox.closed]) == ([], [], ["expired", "cancelled"])
-    await service.keep_history(withdrawn.id, "task-withdrawn")
-    await service.keep_history(hurried.id, "task-expired")
+    await service.keep_history(withdrawn.id, "task/withdrawn")
+    await service.keep_history(hurried.id, "task/expired")
 
 
 def test_titles_match_apart_from_case_spacing_and_punctuation():
@@ -197,5 +197,5 @@ async def test_a_task_can_be_started_and_cancelled_straight_on_temporal(start, s
     await first.cancel()
 
     assert (await service.client.wait_for(first.id)).outcome == "cancelled"
-    await service.keep_history(twin.id, "task-twin")
-    await service.keep_history(first.id, "task-cancelled-in-temporal")
+    await service.keep_history(twin.id, "task/twin")
+    await service.keep_history(first.id, "task/cancelled-in-temporal")

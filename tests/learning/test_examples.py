@@ -10,6 +10,7 @@ from handraise.desk import examples as desk
 from handraise.models.local.embedder import FOLDER_SETTING
 from handraise.store.tables.requests import requests
 from tests.support.learning import Parrot, correct, give, learner, states
+from tests.support.provider import Calls, ProviderServer
 from tests.support.service import agent
 
 PRIVATE = {
@@ -89,7 +90,7 @@ async def test_a_decision_with_context_teaches_only_a_rewrite_that_the_reviewer_
     assert "Alder Road" in asked[0] and "the second one" in asked[0]
     assert (failed.example, failed.confirm) == (None, True) and "did not reply in the form" in failed.note
     async for found in service.temporal.list_workflows("WorkflowType = 'rewrite' AND ExecutionStatus = 'Completed'"):
-        await service.keep_history(found.id, "rewrite")
+        await service.keep_history(found.id, "learning/rewrite")
 
     await client.decide(first.id, "override", "Trade ships free.", answer=answer)
     assert await client.examples("support") == []
@@ -101,6 +102,42 @@ async def test_a_decision_with_context_teaches_only_a_rewrite_that_the_reviewer_
     assert not any(text in prompt.model_dump_json() for text in ("Maria", "Okafor", "Alder", "Leeds", "second one"))
     assert (await client.wait_for(second.id)).answer == answer
     assert (await client.teach(first.id, "override", example=GENERAL)).example.id == 2, "it can be confirmed later"
+
+
+async def test_a_decision_on_an_answer_that_used_tools_teaches_only_a_rewrite(start, draws, monkeypatch):
+    monkeypatch.setenv("TEST_KEY", "test-key")
+    monkeypatch.setattr("handraise.core.proof.POOL_LIMIT", 1)
+    asked, private = [], "Maria is on Trade, so it ships free to Leeds."
+
+    def my_plan() -> str:
+        return "Customer Maria Okafor, in Leeds, has the plan Trade."
+
+    def teacher(prompt):
+        asked.append(prompt.query)
+        return json.dumps(GENERAL | {"answer": "Yes, free to Leeds."})
+
+    with ProviderServer() as server:
+        server.play(Calls(("my_plan", {})), private, Calls(("my_plan", {})), private, "At nine.")
+        hosted = {"model": "openai:m", "base_url": server.base_url("openai"), "api_key_env": "TEST_KEY"}
+        tools = {"functions": [my_plan], "tools": {"allow": ["my_plan"]}}
+        more = {"gate": {"spot_checks": 0.1}, "learning": {"model": teacher}}
+        service = await start(agent(scores=[0.5, 0.9, 0.9], **hosted, **tools, **more))
+        client, draws.all = service.client, False
+
+        review = await service.hold("Is my delivery free?")
+        proposed = await client.teaching(review.id, "approve", "Right.")
+        await client.decide(review.id, "approve", "Right.")
+        assert proposed.confirm and "from the request: Trade, Leeds" in proposed.note and "Okafor" in asked[0]
+
+        draws.all = True
+        await client.ask("support", "Do I pay for delivery?")
+        [check] = await client.spot_checks()
+        assert "Okafor" in check.context.documents[0].text
+        await client.decide_spot_check(check.id, "approve", "Right.")
+        await client.ask("support", "When do you open?")  # The check leaves the pool, and would teach now.
+
+    assert await client.spot_checks(state="decided") == await client.examples("support") == []
+    assert (await client.teach(review.id, "approve", example=GENERAL)).example.answer == GENERAL["answer"]
 
 
 async def test_an_expired_review_teaches_and_keeps_its_outcome(start):

@@ -50,8 +50,8 @@ async def test_a_correction_is_released_under_the_next_version(start):
     again = await client.learn("support")
     assert (again.outcome, again.version) == ("unchanged", None)
     assert [run.id for run in await client.learning_runs("support")] == [again.id, report["id"]]
-    await keep_run(service, await client.learning_run("support", report["id"]), "learning-promoted")
-    await keep_run(service, again, "learning-unchanged")
+    await keep_run(service, await client.learning_run("support", report["id"]), "learning/promoted")
+    await keep_run(service, again, "learning/unchanged")
 
 
 @pytest.mark.both_databases
@@ -70,7 +70,7 @@ async def test_bad_corrections_are_named_and_block_neither_good_ones_nor_later_r
     }
     assert await states(client) == {1: "active", 2: "set_aside", 3: "active", 4: "set_aside"}
     assert (await client.ask("support", "What are your hours?")).answer == "We open 9 to 5."
-    await keep_run(service, report, "learning-blamed")
+    await keep_run(service, report, "learning/blamed")
 
     await give(client, ladders="Aisle 9.")
     later = await client.learn("support")
@@ -95,7 +95,7 @@ async def test_a_case_that_already_fails_blocks_only_if_it_must_pass(start):
     failed = await client.learn("support")
     assert (failed.outcome, failed.blamed, failed.cases[0].query) == ("failed", [], "Do you mix colours?")
     assert (await states(client))[2] == "new"
-    await keep_run(service, failed, "learning-failed")
+    await keep_run(service, failed, "learning/failed")
 
     await give(client, colours="We mix any shade.")
     mended = await client.learn("support")
@@ -124,7 +124,7 @@ async def test_a_failing_judge_or_model_promotes_nothing_and_blames_nobody(start
         assert (report.outcome, report.blamed) == ("failed", [])
         assert words in report.model_dump_json()
         assert await statuses(service.client) == {1: "active"}
-        await keep_run(service, report, f"learning-{part}-failed")
+        await keep_run(service, report, f"learning/{part}-failed")
     broken.clear()
     assert (await service.client.learn("support")).outcome == "promoted"
 
@@ -228,7 +228,7 @@ async def test_runs_that_race_each_other_or_a_rollback_activate_only_what_they_c
     assert (report.outcome, report.base) == ("promoted", 1)
     assert await states(client) == {1: "set_aside", 2: "active"}
     assert [example.answer for example in parrot.prompts[-1].examples] == ["Aisle 9."], "it was checked again"
-    await keep_run(service, report, "learning-restarted")
+    await keep_run(service, report, "learning/restarted")
 
 
 async def test_runs_start_after_new_examples_and_on_a_schedule_that_follows_the_config(start):
@@ -249,7 +249,7 @@ async def test_runs_start_after_new_examples_and_on_a_schedule_that_follows_the_
 
     assert [(run.trigger, run.examples_added) for run in await client.learning_runs("support")] == [("examples", 2)]
     assert [run.trigger for run in await client.learning_runs("timed")] == ["schedule"]
-    await service.keep_history(service.backend.engine.own_id("learn/support/examples"), "learning-after-examples")
+    await service.keep_history(service.backend.engine.own_id("learn/support/examples"), "learning/after-examples")
 
     await service.stop()
     service = await start(learner(learning={"every": "2h"}))

@@ -111,7 +111,7 @@ async def test_with_options_each_candidate_arrives_with_its_own_threshold(start,
     report = await client.learn("support")
     assert (report.outcome, report.threshold) == ("promoted", 0.7)
     assert (await client.ask("support", "Open?")).policy_version == 2
-    await keep_run(service, report, "learning-reran-pool")
+    await keep_run(service, report, "learning/reran-pool")
 
     await give(client, always="NO")
     report = await client.learn("support")
@@ -143,7 +143,7 @@ async def test_with_free_text_the_proven_version_serves_while_people_check_the_c
     assert (report.outcome, report.version) == ("proving", 3)
     assert {(check.of_candidate, check.policy_version, check.score) for check in checks} == {(True, 3, None)}
     assert (await client.ask("support", "What are your hours?")).policy_version == 2
-    await keep_run(service, report, "learning-proving")
+    await keep_run(service, report, "learning/proving")
     await give(client, dogs="Welcome.")
     assert ((await client.learn("support")).version, len(await client.spot_checks())) == (3, NEEDED)
 

@@ -96,7 +96,7 @@ async def test_lessons_are_amended_one_at_a_time_traced_blamed_and_withdrawn(sta
     ]
     assert asked[2]["lessons"] == [{"number": 1, "text": "Be brief."}]
     assert "No lesson was drawn from example 5" in report.notes[0]
-    await keep_run(service, report, "learning-lessons")
+    await keep_run(service, report, "learning/lessons")
 
     await reason(client, "amend: Say that we are closed.", "add: Name the aisle.")
     report = await client.learn("support")
@@ -163,7 +163,7 @@ async def test_a_users_optimizer_is_held_to_the_same_check(start):
     ):
         report = await run(proposal)
         assert report.outcome == "error" and words in report.summary
-    await keep_run(service, report, "learning-error")
+    await keep_run(service, report, "learning/error")
 
     await run(lambda given: {"system_prompt": "Be grand."})
     await client.roll_back("support")

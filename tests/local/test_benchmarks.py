@@ -1,10 +1,11 @@
 import csv
 import json
+import random
 
 import pytest
 from click.testing import CliRunner
 
-from benchmarks import learning, lookup, proof
+from benchmarks import agreement, learning, lookup, proof
 from handraise.core.gate import Gate
 from handraise.models.local.embedder import embedder
 from tests.local import triage
@@ -46,6 +47,19 @@ def test_learning_on_too_few_rows_releases_nothing_and_says_why(tmp_path):
 
     assert json.loads(result.stdout).items() >= {"released": 0, "wrong": 0, "seen": 1}.items()
     assert "prove no threshold" in result.stderr
+
+
+async def test_the_service_does_what_the_benchmark_counts_on(start, monkeypatch):
+    monkeypatch.setattr(learning, "AFTER_EXAMPLES", 1)
+    options, gate = list(triage.CLEAR), Gate(max_error=0.8, spot_checks=0.6, sensitive=[])
+    known = [question(texts[0], option) for option, texts in triage.EXAMPLES.items()]
+    asked = [question(*row) for row in random.Random(0).sample(ROWS, 10)]
+    service, stream = await start(triage=agreement.agent(options, gate)), learning.Stream(options, gate)
+
+    ours, theirs = zip(*await agreement.side_by_side(service.client, stream, known, asked), strict=True)
+
+    assert ours == theirs
+    assert {one.released for one in theirs} == {True, False} and stream.runs > 1
 
 
 def test_a_spot_check_teaches_only_once_it_has_left_the_pool(monkeypatch):

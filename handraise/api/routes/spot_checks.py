@@ -2,6 +2,7 @@
 
 from fastapi import APIRouter
 
+from handraise.answering.grounds import context_of
 from handraise.api.auth import Reviewer
 from handraise.api.needs import Limit, TheBackend
 from handraise.api.routes.examples import Serial
@@ -10,7 +11,7 @@ from handraise.core.page import Page
 from handraise.core.review import Decision
 from handraise.core.spot_check import CheckState, SpotCheck
 from handraise.desk import teaching
-from handraise.store import spot_checks
+from handraise.store import requests, spot_checks
 from handraise.store.spot_checks import CheckRow
 from handraise.store.transaction import Reader
 
@@ -19,7 +20,9 @@ router = APIRouter()
 
 async def _shown(backend: Backend, db: Reader, check: CheckRow) -> SpotCheck:
     policy = await backend.policy(db, check.agent, check.version)
-    return check.shown().model_copy(update={"options": policy.spec.options})
+    # A draft cannot be checked without what its tools returned.
+    context = await context_of(db, await requests.get(db, check.request))
+    return check.shown().model_copy(update={"options": policy.spec.options, "context": context or None})
 
 
 @router.get("/spot-checks")
