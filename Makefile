@@ -4,6 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --e
 
 # Tests start many processes, and without bytecode each would compile the whole package again.
 unexport PYTHONDONTWRITEBYTECODE
+export PATH := $(PATH):$(CURDIR)/.tools/bin
 
 .PHONY: help demo test lint setup pins
 
@@ -23,7 +24,7 @@ lint: setup ## ruff, Biome, the direction of imports, and strict mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
-setup: .venv/.developer $(if $(shell command -v npm),node_modules/.package-lock.json) ## Install the development tools
+setup: .venv/.developer .tools/.installed $(if $(shell command -v npm),node_modules/.package-lock.json) ## Install the development tools
 
 pins: setup ## Write constraints.txt anew from pyproject.toml
 	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --universal --python-version 3.11 \
@@ -44,3 +45,7 @@ $(BIN)/python:
 
 node_modules/.package-lock.json: package-lock.json
 	npm ci --silent --no-audit --no-fund
+
+.tools/.installed: | .venv/.developer
+	$(BIN)/python .ci/install_tools.py actionlint shellcheck
+	@touch $@

@@ -17,7 +17,7 @@ _HOMES = {
     "handraise.core.gate": ("Gate",),
     "handraise.core.prompt": ("Prompt", "Context"),
     "handraise.core.verdict": ("Check", "Verdict"),
-    "handraise.core.request": ("Answer", "Request"),
+    "handraise.core.request": ("Answer", "Question", "Request"),
     "handraise.core.review": ("Review",),
     "handraise.core.event": ("Event",),
     "handraise.core.identity": ("Identity",),

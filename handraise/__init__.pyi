@@ -24,6 +24,7 @@ from handraise.core.identity import Identity as Identity
 from handraise.core.prompt import Context as Context
 from handraise.core.prompt import Prompt as Prompt
 from handraise.core.request import Answer as Answer
+from handraise.core.request import Question as Question
 from handraise.core.request import Request as Request
 from handraise.core.review import Review as Review
 from handraise.core.rules import Rule as Rule

@@ -1,0 +1,86 @@
+"""What any page of the manual names must exist, and what exists must be named."""
+
+import re
+import shlex
+import tomllib
+
+import click
+import pytest
+from pydantic import BaseModel
+
+from handraise.api.app import build_app
+from handraise.cli.group import COMMANDS, handraise
+from handraise.config import Config
+from handraise.core.channel import EVENT_TYPES
+from tests.support.data import ROOT
+from tests.support.manual import PAGES, blocks, text_of
+
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+
+
+def prose(page):
+    return re.sub(r"^```.*?^```", "", text_of(page), flags=re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def shape(method, path):
+    return method.upper(), re.sub(r"{\w+}", "{}", path)
+
+
+@pytest.fixture(scope="module")
+def routes():
+    paths = build_app(None).openapi()["paths"]
+    return {shape(method, path) for path, methods in paths.items() for method in methods}
+
+
+@every_page
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        assert not anchor or anchor in anchors(path), f"{target}#{anchor}"
+
+
+@every_page
+def test_configs_load(page):
+    for block in blocks(page, "toml"):
+        Config.model_validate(tomllib.loads(block))
+
+
+@every_page
+def test_commands_and_their_options_exist(page):
+    typed = "\n".join(blocks(page, "sh")).replace("\\\n", " ")
+    lines = re.findall(r"(?:^|[|(] ?)handraise ([^|)\n]*)", typed, re.MULTILINE)
+    for line in lines + re.findall(r"`handraise ([a-z][^`]*)`", prose(page)):
+        command, words = handraise, shlex.split(line, comments=True)
+        while isinstance(command, click.Group) and words and re.fullmatch("[a-z][a-z-]*", words[0]):
+            command = command.get_command(click.Context(command), words.pop(0))
+            assert command, line
+        known = {"--help", *(name for option in command.params for name in option.opts + option.secondary_opts)}
+        assert {word.partition("=")[0] for word in words if word.startswith("--")} <= known, line
+
+
+@every_page
+def test_routes_exist(page, routes):
+    named = re.findall(r"\b(GET|POST|PUT|PATCH|DELETE) (/v1/[\w{}/.-]*[\w}])", text_of(page))
+
+    assert {shape(*route) for route in named} <= routes
+
+
+def test_every_command_event_and_config_key_is_named():
+    def keys(model):
+        for name, field in model.model_fields.items():
+            yield field.alias or name
+            if isinstance(field.default, BaseModel):
+                yield from keys(type(field.default))
+
+    def quoted(page):
+        return set(re.findall(r"`([\w.]+)`", text_of(page)))
+
+    assert set(COMMANDS) <= quoted("commands")
+    assert set(EVENT_TYPES) <= quoted("api")
+    assert {*keys(Config), *keys(type(Config().agent("coding")))} - {"agents"} <= quoted("configuration")
