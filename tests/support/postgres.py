@@ -21,14 +21,14 @@ class Postgres:
         [self.port] = free_ports(0)
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}"
         # Postgres refuses to run as root.
-        self._user = "postgres" if os.geteuid() == 0 else None
-        if self._user:
-            shutil.chown(folder, self._user)
+        self.user = "postgres" if os.geteuid() == 0 else None
+        if self.user:
+            shutil.chown(folder, self.user)
         self.run("initdb", "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync")
 
     def run(self, program, *args):
         command = [postgres_folder() / program, *args]
-        return subprocess.run(command, cwd=self.folder, user=self._user, check=True, capture_output=True)
+        return subprocess.run(command, cwd=self.folder, user=self.user, check=True, capture_output=True)
 
     def start(self):
         options = f"-p {self.port} -k {self.folder} -h 127.0.0.1 -c fsync=off -c max_connections=300"

@@ -1,0 +1,61 @@
+"""What a run leaves for the checker: what people outside saw, and what the service recorded."""
+
+import asyncio
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter
+from temporalio.client import WorkflowExecutionStatus
+from temporalio.service import RPCError
+
+from benchmarks.cluster import Cluster
+from benchmarks.faults.agents import LEDGER
+
+Json = dict[str, Any]
+
+
+@dataclass
+class Evidence:
+    replies: list[Json] = field(default_factory=list)
+    """Every request as any reply showed it to its caller. One that is here was accepted."""
+    heard: list[Json] = field(default_factory=list)
+    """The `request.done` events that the caller's subscription delivered."""
+    decisions: list[Json] = field(default_factory=list)
+    """Each with `id`, `by`, `sent`, the review that was `shown`, and `status`, which is None where no reply came."""
+    runs: list[Json] = field(default_factory=list)
+    """Each time that a runner ran a tool: `id`, `tool` and `arguments`."""
+    errors: list[str] = field(default_factory=list)
+    """Replies that no outage excuses, such as a 500."""
+    kills: list[str] = field(default_factory=list)
+    verdicts: list[Json] = field(default_factory=list)
+    """The judge's own ledger."""
+    record: dict[str, Json] = field(default_factory=dict)
+    """The timeline of every stored request, with its `workflow`'s result, or None if that did not complete."""
+    versions: int = 0
+    """How many policy versions learning made."""
+
+
+async def read_record(cluster: Cluster, folder: Path, evidence: Evidence) -> None:
+    slots = asyncio.Semaphore(8)
+
+    async def read(id: str) -> None:
+        async with slots:
+            timeline = await admin.call("GET", f"/requests/{id}/timeline")
+            evidence.record[id] = timeline | {"workflow": await _result(cluster, id)}
+
+    async with cluster.client("admin") as admin:
+        ids = [entry["id"] async for entry in admin.pages("/requests", TypeAdapter(Json), limit=500)]
+        await asyncio.gather(*map(read, ids))
+        evidence.versions = len(await admin.policies("support")) - 1
+    if (ledger := folder / LEDGER).exists():
+        evidence.verdicts = [json.loads(line) for line in ledger.read_text().splitlines()]
+
+
+async def _result(cluster: Cluster, id: str) -> Json | None:
+    handle = cluster.temporal.get_workflow_handle(id)
+    try:
+        return await handle.result() if (await handle.describe()).status == WorkflowExecutionStatus.COMPLETED else None
+    except RPCError:
+        return None
