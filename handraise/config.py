@@ -3,9 +3,9 @@
 import os
 import tomllib
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Literal, Self
 
-from pydantic import ConfigDict, PrivateAttr, ValidationError, field_validator, model_validator
+from pydantic import ConfigDict, Field, PrivateAttr, ValidationError, field_validator, model_validator
 
 from handraise.core.agent import Agent
 from handraise.core.channel import Channel, Notification, Webhook
@@ -27,6 +27,10 @@ class Config(Section):
     agents: dict[Name, Agent] = {CODING: Agent(tools=ToolRules.model_validate({"ask": ["*"]}))}
     notifications: dict[Name, Notification] = {}
     webhooks: dict[Name, Webhook] = {}
+    model_calls_per_minute: dict[
+        Literal["anthropic", "google", "openai", "python"], Annotated[int, Field(ge=1, le=1_000_000, strict=True)]
+    ] = {}
+    """By provider, across all workers."""
     public_url: Url | None = None
     """Where people reach the dashboard, for links. The default is where the service listens."""
     mend_every: FiniteDuration = "30s"

@@ -3,9 +3,11 @@
 from typing import Any
 
 from temporalio import worker
+from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from handraise.core.errors import HandraiseError
+from handraise.encryption import key_of, missing_key
 from handraise.workflows.review import RequestWorkflow
 
 
@@ -13,6 +15,9 @@ class _OneInput(worker.WorkflowInboundInterceptor):
     async def execute_workflow(self, input: worker.ExecuteWorkflowInput) -> Any:
         if issubclass(input.type, RequestWorkflow) and len(input.args) > 1:
             raise ApplicationError(f"The input must be one JSON object, not {len(input.args)} values.", type="Invalid")
+        # With no keys at all, a raw input arrives unopened. This fails only the task, where bad input would end it.
+        if input.args and isinstance(raw := input.args[0], RawValue) and (key := key_of(raw.payload)) is not None:
+            raise missing_key(key)
         return await super().execute_workflow(input)
 
 

@@ -2,11 +2,33 @@
 
 import os
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
+from handraise.core.errors import ConfigError
 from handraise.folder import DataFolder
 
 TASK_QUEUE = "handraise"
+
+
+def temporal_options() -> dict[str, Any]:
+    """The address, namespace, API key and TLS, from Temporal's own environment variables and profile file."""
+    from temporalio.envconfig import ClientConfig
+
+    try:
+        return dict(ClientConfig.load_client_connect_config())
+    except OSError as error:
+        # The path is not quoted: a key's text in a _PATH variable is a common slip.
+        raise ConfigError(f"A file that a TEMPORAL_TLS variable names cannot be read: {error.strerror}.") from None
+    except (RuntimeError, ValueError) as error:
+        cause = str(error).partition("\n")[0]  # The rest may quote a line of the profile file.
+        raise ConfigError(f"The TEMPORAL_ variables or Temporal's profile file are wrong: {cause}") from None
+
+
+def metrics_token() -> str | None:
+    token = os.environ.get("HANDRAISE_METRICS_TOKEN", "").strip()
+    if token and len(token) < 16:
+        raise ConfigError("HANDRAISE_METRICS_TOKEN needs 16 characters or more. `openssl rand -hex 16` makes one.")
+    return token or None
 
 
 @dataclass(frozen=True)
@@ -28,12 +50,10 @@ class Settings:
     @classmethod
     def shared(cls, folder: DataFolder) -> Self:
         """A Temporal that runs elsewhere, as the environment describes it."""
-        from temporalio.envconfig import ClientConfig
-
         return cls(
             folder,
             os.environ.get("HANDRAISE_DATABASE_URL") or folder.database_url,
-            ClientConfig.load_client_connect_config().get("target_host") or "localhost:7233",
+            temporal_options().get("target_host") or "localhost:7233",
             os.environ.get("HANDRAISE_TEMPORAL_UI_URL"),
             os.environ.get("HANDRAISE_TASK_QUEUE") or TASK_QUEUE,
         )

@@ -14,6 +14,7 @@ from handraise.activities.action import ActionActivities
 from handraise.activities.answer import AnswerActivities
 from handraise.activities.delivery import DeliveryActivities
 from handraise.activities.learning import LearningActivities, keep_schedules
+from handraise.activities.limits import Permits
 from handraise.activities.mend import MendActivities
 from handraise.activities.review import ReviewActivities
 from handraise.activities.task import TaskActivities
@@ -24,11 +25,13 @@ from handraise.answering.roster import Roster
 from handraise.backend import Backend
 from handraise.core.model_choice import seconds
 from handraise.interceptors import PlainFailures
+from handraise.provider_workers import ProviderWorkers
 from handraise.workflows.action import ActionWorkflow
 from handraise.workflows.answer import AnswerWorkflow
 from handraise.workflows.delivery import DeliveryWorkflow
 from handraise.workflows.learning import LearningWorkflow, RewriteWorkflow
 from handraise.workflows.mend import MendWorkflow
+from handraise.workflows.permit import PermitWorkflow
 from handraise.workflows.task import TaskWorkflow
 
 WORKFLOWS: list[type] = [
@@ -36,13 +39,14 @@ WORKFLOWS: list[type] = [
     ActionWorkflow,
     TaskWorkflow,
     LearningWorkflow,
+    PermitWorkflow,
     RewriteWorkflow,
     DeliveryWorkflow,
     MendWorkflow,
 ]
 
 
-def _activities(backend: Backend, roster: Roster) -> list[Callable[..., Any]]:
+def _activities(backend: Backend, roster: Roster, providers: ProviderWorkers) -> list[Callable[..., Any]]:
     pipeline = Pipeline(roster, Knowledge(backend))
     groups = [
         AnswerActivities(backend, pipeline),
@@ -52,7 +56,7 @@ def _activities(backend: Backend, roster: Roster) -> list[Callable[..., Any]]:
         LearningActivities(backend, pipeline),
         DeliveryActivities(backend),
         ReviewActivities(backend),
-        MendActivities(backend),
+        MendActivities(backend, providers.adopt_stranded),
     ]
     return [step for group in groups for name, step in inspect.getmembers(group, inspect.ismethod) if name[0] != "_"]
 
@@ -61,21 +65,26 @@ def _activities(backend: Backend, roster: Roster) -> list[Callable[..., Any]]:
 async def working(backend: Backend, roster: Roster, *, drain: timedelta = timedelta()) -> AsyncIterator[None]:
     """Run a worker. On leaving, steps in progress get `drain` to finish; the next worker repeats the rest."""
     engine = backend.engine
+    options: dict[str, Any] = {
+        # Model calls mostly wait, so slow ones must not use up the slots.
+        "max_concurrent_activities": 2000,
+        "max_heartbeat_throttle_interval": timedelta(seconds=2),
+        "graceful_shutdown_timeout": drain,
+    }
+    providers = ProviderWorkers(backend, interceptors=[PlainFailures()], **options)
+    activities = _activities(backend, roster, providers)
     worker = Worker(
         engine.client,
         task_queue=engine.task_queue,
         workflows=WORKFLOWS,
-        activities=_activities(backend, roster),
-        interceptors=[PlainFailures()],
+        activities=activities,
+        interceptors=[PlainFailures(), *([Permits(backend)] if backend.config.model_calls_per_minute else [])],
         # The sandbox would import the workflows anew for every request. The replay tests guard determinism.
         workflow_runner=UnsandboxedWorkflowRunner(),
-        # Model calls mostly wait, so slow ones must not use up the slots.
-        max_concurrent_activities=2000,
-        max_heartbeat_throttle_interval=timedelta(seconds=2),
         sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
-        graceful_shutdown_timeout=drain,
+        **options,
     )
-    async with worker:
+    async with worker, providers.beside(worker, activities):
         await asyncio.sleep(0)  # Lets the worker register itself for eager starts.
         await engine.schedule("mend", "mend", False, every=timedelta(seconds=seconds(backend.config.mend_every)))
         await keep_schedules(backend)

@@ -17,7 +17,7 @@ def pytest_configure(config):
     # No test may reach the developer's own service, cluster or paid models.
     for name in list(os.environ):
         ours = name.startswith("HANDRAISE_") and name not in ("HANDRAISE_TEMPORAL_BIN", "HANDRAISE_EMBEDDING_DIR")
-        if ours or name.startswith(("TEMPORAL_", "ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_")):
+        if ours or name.startswith(("TEMPORAL_", "ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_", "OTEL_")):
             del os.environ[name]
     config.addinivalue_line("markers", "both_databases: run the test on SQLite and on Postgres")
 

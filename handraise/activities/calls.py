@@ -11,6 +11,7 @@ from typing import Self
 from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
+from handraise.activities.limits import queue_of
 from handraise.backend import Backend
 from handraise.core.errors import Conflict, ModelFailure
 from handraise.core.fields import Record
@@ -21,6 +22,7 @@ from handraise.core.text import excerpt
 from handraise.store import requests, steps
 from handraise.store.requests import RequestRow
 from handraise.store.transaction import now
+from handraise.telemetry.traces import traced
 
 log = logging.getLogger(__name__)
 
@@ -35,11 +37,14 @@ class Calling(Record):
     seconds: float
     attempts: int
     task_queue: str | None = None
+    """Set where its provider has a limit."""
 
     @classmethod
     def of(cls, backend: Backend, choice: ModelChoice | None) -> Self:
         choice = choice or ModelChoice()
-        return cls(seconds=seconds(choice.model_timeout), attempts=choice.attempts)
+        return cls(
+            seconds=seconds(choice.model_timeout), attempts=choice.attempts, task_queue=queue_of(backend, choice)
+        )
 
 
 @asynccontextmanager
@@ -84,7 +89,7 @@ async def once(
             raise Conflict("The request was cancelled.")
         started = time.monotonic()
         try:
-            step = await make(request, policy)
+            step = await traced(kind, make(request, policy))
         except ModelFailure as failure:
             failed = Step.model_validate(
                 {

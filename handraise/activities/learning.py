@@ -62,8 +62,8 @@ class LearningActivities:
         id, work = begun
         async with backend.store.read() as db:
             spec = (await backend.policy(db, order.agent, work.base)).spec
-        # One step makes many model calls, each under the model's own time limit.
-        calling = Calling.of(backend, spec.drafter or spec.judge).model_copy(update={"seconds": 12 * 3600})
+        # One step makes many model calls, each under the model's own time limit and its provider's limit on calls.
+        calling = Calling(seconds=12 * 3600, attempts=Calling.of(backend, spec.drafter or spec.judge).attempts)
         return Begun(run=id, proposes=work.proposes, proves=spec.gate.max_error is not None, calling=calling)
 
     @activity.defn

@@ -4,8 +4,9 @@ import asyncio
 import functools
 import inspect
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from handraise.answering.knowledge import Knowledge
@@ -22,6 +23,11 @@ from handraise.core.verdict import Verdict
 from handraise.models.base import Reply
 from handraise.models.judge import judge_with_model, judge_with_scorer
 from handraise.store.transaction import now
+
+before_call: ContextVar[Callable[[ModelChoice | None], Awaitable[None]] | None] = ContextVar(
+    "before_call", default=None
+)
+"""What each model call in this context waits for, outside its own time limit."""
 
 
 def fits_options(policy: Policy, draft: str) -> bool:
@@ -140,6 +146,8 @@ def spent(reply: Reply | None, started: float) -> dict[str, Any]:
 @asynccontextmanager
 async def bounded(choice: ModelChoice | None) -> AsyncIterator[None]:
     """Turn a hang, or a model that an older policy names and that is gone, into a `ModelFailure`."""
+    if wait := before_call.get():
+        await wait(choice)
     limit = (choice or ModelChoice()).model_timeout
     try:
         async with asyncio.timeout(seconds(limit)):

@@ -19,6 +19,7 @@ from handraise.api.routes import (
     health,
     insights,
     learning,
+    metrics,
     operations,
     people,
     requests,
@@ -29,6 +30,7 @@ from handraise.api.routes import (
 )
 from handraise.api.single_sign_on import Identify
 from handraise.backend import Backend
+from handraise.telemetry import traces
 
 _AREAS = (
     requests,
@@ -43,6 +45,7 @@ _AREAS = (
     people,
     tokens,
     deliveries,
+    metrics,
     operations,
 )
 _ERRORS: dict[int | str, dict[str, Any]] = {
@@ -54,6 +57,7 @@ _ERRORS: dict[int | str, dict[str, Any]] = {
 def build_app(
     backend: Callable[[], Awaitable[Backend]], *, identify: Identify | None = None, **options: Any
 ) -> FastAPI:
+    options.setdefault("telemetry", traces.for_fastapi())
     # The interactive docs pages load scripts from other hosts, so only the schema is served.
     app = FastAPI(title="handraise", version=version("handraise"), docs_url=None, redoc_url=None, **options)
     app.state.backend = backend

@@ -48,13 +48,21 @@ def _cause(problem: Any) -> str:
     return describe_problem({**problem, "loc": problem["loc"][1:]})
 
 
+def _log_failure(request: Request, cause: str) -> None:
+    """By its route, since a path may hold anything."""
+    route, named = getattr(request.scope.get("route"), "path", ""), request.path_params
+    id = named.get("id") if "/requests/" in route or "/reviews/" in route else None
+    what = " ".join(filter(None, (request.method, route, id and visible(id))))
+    log.error("%s failed: %s", what, cause, extra={"request": id, "agent": named.get("agent")})
+
+
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(HandraiseError)
     async def ours(request: Request, error: HandraiseError) -> JSONResponse:
         if error.status < 500:
             return error_response(error)
         # The cause may name hosts and accounts, which are the operator's business.
-        log.error("%s %s failed: %s", request.method, visible(request.url.path), error.message)
+        _log_failure(request, error.message)
         return _response(error.status, error.code, f"{error.message.partition(':')[0]}. See the server's log.", {})
 
     @app.exception_handler(RequestValidationError)
@@ -67,5 +75,6 @@ def handle_errors(app: FastAPI) -> None:
         return _response(error.status_code, code or "error", str(error.detail), {}, error.headers)
 
     @app.exception_handler(Exception)
-    async def unexpected(_: Request, error: Exception) -> JSONResponse:
+    async def unexpected(request: Request, error: Exception) -> JSONResponse:
+        _log_failure(request, type(error).__name__)  # The server logs the traceback.
         return _response(500, "error", "Something went wrong in the server. See its log.", {})

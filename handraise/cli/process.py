@@ -18,16 +18,43 @@ config_option = click.option(
 )
 
 
+def log_options(command: Callable[..., None]) -> Callable[..., None]:
+    level = click.option(
+        "--log-level",
+        type=click.Choice(["debug", "info", "warning"], case_sensitive=False),
+        default="info",
+        show_default=True,
+        envvar="HANDRAISE_LOG_LEVEL",
+        help="debug adds a line for each event.",
+    )
+    format = click.option(
+        "--log-format",
+        type=click.Choice(["json", "text"], case_sensitive=False),
+        default="json",
+        show_default=True,
+        envvar="HANDRAISE_LOG_FORMAT",
+        help="text shows errors' own messages, which may quote users.",
+    )
+    return level(format(command))
+
+
 def load_config(path: str | None, *, optional: bool = False) -> Config:
     if path is None and optional and not Path(CONFIG_FILE).exists():
         return Config()
     return Config.load(path or CONFIG_FILE)
 
 
-def stay_up(service: Callable[[], AbstractAsyncContextManager[object]]) -> None:
+def stay_up(
+    service: Callable[[], AbstractAsyncContextManager[object]], log_level: str = "info", log_format: str = "text"
+) -> None:
     """Run `service` until Ctrl-C or SIGTERM, and let it stop in order. A second signal ends the process at once."""
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("handraise").setLevel(logging.INFO)
+    if log_format == "json":
+        from handraise.telemetry.logs import log_as_json
+
+        log_as_json()
+    else:
+        logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("handraise").setLevel(log_level.upper())
     use_own_loop()
 
     async def run() -> None:

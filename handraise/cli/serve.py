@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import click
 
 from handraise.cli.common import data_option
-from handraise.cli.process import config_option, load_config, stay_up
+from handraise.cli.process import config_option, load_config, log_options, stay_up
 from handraise.folder import DEFAULT_PORT, DataFolder
 
 log = logging.getLogger(__name__)
@@ -18,7 +18,8 @@ log = logging.getLogger(__name__)
 @data_option
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(0, 65535), default=DEFAULT_PORT, show_default=True)
-def serve(config: str | None, data: str | None, host: str, port: int) -> None:
+@log_options
+def serve(config: str | None, data: str | None, host: str, port: int, log_level: str, log_format: str) -> None:
     """Run the API and the dashboard. It needs no model key.
 
     It finds Temporal at TEMPORAL_ADDRESS, and the database at HANDRAISE_DATABASE_URL or else in the data folder.
@@ -37,6 +38,9 @@ def serve(config: str | None, data: str | None, host: str, port: int) -> None:
             with listen(port, host=host) as listener:
                 async with serving(backend, listener) as url:
                     log.info("Serving at %s.", url)
-                    yield
+                    try:
+                        yield
+                    finally:
+                        log.info("Stopping, once the calls in progress are answered.")
 
-    stay_up(service)
+    stay_up(service, log_level, log_format)

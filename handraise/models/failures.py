@@ -25,13 +25,18 @@ _SHORTEST_SECRET = 8
 
 
 def quotable(text: object, key: str | None = None) -> str:
-    """Someone else's error text, shortened, without `key`, the environment's secrets or what looks like one."""
+    """Someone else's error text, shortened and without secrets."""
+    return excerpt(without_secrets(text, key), 300)
+
+
+def without_secrets(text: object, key: str | None = None) -> str:
+    """The text without `key`, the environment's secrets or what looks like one."""
     secrets = {value.strip() for name, value in os.environ.items() if _SECRET_NAME.search(name)}
     secrets = {secret for secret in secrets if len(secret) >= _SHORTEST_SECRET} | ({key} if key else set())
     clean = str(text)
     for secret in sorted(secrets, key=len, reverse=True):
         clean = clean.replace(secret, MASK)
-    return excerpt(mask_secrets(clean), 300)
+    return mask_secrets(clean)
 
 
 def unusable(reply: Reply, cause: str) -> ModelFailure:

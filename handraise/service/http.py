@@ -6,8 +6,11 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 import uvicorn
+from fastapi import FastAPI
 
 from handraise.api.app import build_app
+from handraise.api.errors import handle_errors
+from handraise.api.routes import health
 from handraise.backend import Backend
 from handraise.service.ports import LOOPBACK
 
@@ -30,8 +33,34 @@ async def serving(backend: Backend, listener: socket.socket) -> AsyncIterator[st
     async def ready() -> Backend:
         return backend
 
+    async with _listening(build_app(ready), listener):
+        try:
+            if backend.settings.folder.caller_token:
+                backend.settings.folder.write("url", url)
+            yield url
+        finally:
+            await backend.store.feed.close()  # Answers every call that waits.
+
+
+@asynccontextmanager
+async def serving_health(backend: Backend, listener: socket.socket) -> AsyncIterator[None]:
+    """Only /healthz, for a worker's probe."""
+
+    async def ready() -> Backend:
+        return backend
+
+    app = FastAPI(openapi_url=None)
+    app.state.backend = ready
+    handle_errors(app)
+    app.include_router(health.router)
+    async with _listening(app, listener):
+        yield
+
+
+@asynccontextmanager
+async def _listening(app: FastAPI, listener: socket.socket) -> AsyncIterator[None]:
     options = uvicorn.Config(
-        build_app(ready),
+        app,
         log_config=None,
         access_log=False,
         server_header=False,
@@ -47,10 +76,7 @@ async def serving(backend: Backend, listener: socket.socket) -> AsyncIterator[st
             if task.done():
                 task.result()
             await asyncio.sleep(0.005)
-        if backend.settings.folder.caller_token:
-            backend.settings.folder.write("url", url)
-        yield url
+        yield
     finally:
         server.should_exit = True
-        await backend.store.feed.close()
         await task

@@ -12,7 +12,7 @@ from handraise.answering.roster import Roster
 from handraise.backend import Backend
 from handraise.channels.senders import needs_public_url, senders_of
 from handraise.config import Config
-from handraise.connection import connect_temporal
+from handraise.connection import check_keys, connect_temporal
 from handraise.core.errors import ConfigError
 from handraise.core.identity import LOCAL_CALLER, LOCAL_PERSON, SYSTEM, NewToken
 from handraise.core.policy import Spec
@@ -22,9 +22,11 @@ from handraise.folder import DataFolder
 from handraise.models.local.embedder import embedder
 from handraise.service.dev_server import dev_server
 from handraise.service.sending import sending
-from handraise.settings import Settings
+from handraise.settings import Settings, metrics_token
 from handraise.store import policies, tokens
 from handraise.store.database import Store, open_store
+from handraise.store.gauges import oldest_and_newest_live
+from handraise.telemetry.events import log_events
 from handraise.worker import working
 
 log = logging.getLogger(__name__)
@@ -35,6 +37,7 @@ async def running(
     config: Config, settings: Settings, *, worker: bool = True, usual_ports: bool = True, drain: timedelta = timedelta()
 ) -> AsyncIterator[Backend]:
     """The store, Temporal (our own, unless `settings` names one) and optionally a worker."""
+    metrics_token()
     roster = await _checked(config) if worker else None
     senders = senders_of(config) if worker else {}
     if settings.temporal_address is not None and not settings.own_temporal:
@@ -49,6 +52,10 @@ async def running(
             settings = await stack.enter_async_context(dev_server(settings, usual_ports=usual_ports))
         client = await connect_temporal(settings)
         store = await stack.enter_async_context(open_store(settings.database_url, shared=not alone))
+        async with store.read() as db:
+            waiting = await oldest_and_newest_live(db, 1)
+        await check_keys(client, waiting)
+        log_events(store)
         async with store.write() as tx:
             for name, agent in sorted(config.agents.items()):
                 await policies.load_config(tx, name, Spec.of(agent))

@@ -3,6 +3,7 @@
 from datetime import timedelta
 
 from fastapi import APIRouter
+from temporalio.api.workflowservice.v1 import GetSystemInfoRequest
 from temporalio.service import RPCError
 
 from handraise.api.needs import TheBackend
@@ -18,7 +19,9 @@ async def health(backend: TheBackend) -> dict[str, str]:
     async with backend.store.read() as db:
         await events.last_id(db)
     try:
-        await backend.engine.client.service_client.check_health(timeout=timedelta(seconds=3))
+        # The call that connecting makes, so that any credentials which can connect may make it.
+        service = backend.engine.client.workflow_service
+        await service.get_system_info(GetSystemInfoRequest(), timeout=timedelta(seconds=3))
     except RPCError as error:
         raise Unavailable(f"Temporal does not answer: {error}") from None
     return {"status": "ok"}

@@ -1,0 +1,1 @@
+"""Logs and traces. Neither ever holds users' text or a key."""
