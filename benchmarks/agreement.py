@@ -92,11 +92,12 @@ async def _learn(client: Client, stream: learning.Stream) -> None:
         await client.activate(AGENT, report.version)
 
 
-async def _run(questions: Sequence[learning.Question], known: int, requests: int, gate: Gate) -> bool:
-    options, asked = sorted({question.category for question in questions}), questions[known : known + requests]
+async def _run(rows: Sequence[tuple[str, str]], head_start: int, requests: int, gate: Gate) -> bool:
+    options = sorted({category for _, category in rows})
+    known, asked = learning.embedded(rows[:head_start], rows[head_start : head_start + requests])
     stream = learning.Stream(options, gate)
     async with throwaway(Config(agents={AGENT: agent(options, gate)})) as client:
-        pairs = await side_by_side(client, stream, questions[:known], asked)
+        pairs = await side_by_side(client, stream, known, asked)
     click.echo(f"{'':12}{'released':>10}{'wrong':>10}{'seen':>10}{'threshold':>10}")
     for name, side in zip(("benchmark", "service"), zip(*pairs, strict=True), strict=True):
         wrong = [one.choice != question.category for one, question in zip(side, asked, strict=True) if one.released]

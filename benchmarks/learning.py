@@ -183,13 +183,17 @@ def _account(stream: Stream, errors: list[bool], tested: int) -> str:
     )
 
 
-def read(*paths: Path) -> list[list[Question]]:
-    """Each file's questions. Categories that differ only in letter case or Unicode form are one, as options are."""
+def read(*paths: Path) -> list[list[tuple[str, str]]]:
+    """Each file's rows. Categories that differ only in letter case or Unicode form are one, as options are."""
     files = [_labelled(path) for path in paths]
     spelling: dict[str, str] = {}
     files = [[(text, spelling.setdefault(fold(category), category)) for text, category in rows] for rows in files]
     if len({category for _, category in files[0]}) < 2:
         raise Invalid(f"{paths[0]} has one category, and an agent needs two or more to choose between.")
+    return files
+
+
+def embedded(*files: Sequence[tuple[str, str]]) -> list[list[Question]]:
     texts = list({text: None for rows in files for text, _ in rows})
     click.echo(f"Embedding {len(texts):,} texts.", err=True)
     vectors = dict(zip(texts, embedder().embed(texts), strict=True))
@@ -242,7 +246,7 @@ def main(train: Path, test: Path, as_json: bool, picture: Path | None, shuffles:
     if picture and not find_spec("matplotlib"):
         raise click.ClickException("--plot needs matplotlib: pip install matplotlib")
     try:
-        taught, tested = read(train, test)
+        taught, tested = embedded(*read(train, test))
     except HandraiseError as error:
         raise click.ClickException(error.message) from None
 
