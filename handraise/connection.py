@@ -9,7 +9,7 @@ from typing import Any
 from google.protobuf.message import Message
 from temporalio.api.common.v1 import Payload
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
-from temporalio.client import Client
+from temporalio.client import Client, WorkflowHistory
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.converter import DataConverter, DefaultFailureConverterWithEncodedAttributes
 from temporalio.service import RPCError, RPCStatusCode
@@ -77,9 +77,15 @@ async def check_keys(client: Client, workflows: list[str]) -> set[str]:
     needed: set[str] = set()
     for id in workflows:
         with suppress(RPCError):  # Mending starts one that Temporal does not know.
-            async for event in client.get_workflow_handle(id).fetch_history_events(rpc_timeout=PATIENCE):
-                needed.update(key for payload in payloads_in(event) if (key := key_of(payload)) is not None)
-    keyring = client.data_converter.payload_codec
+            history = await client.get_workflow_handle(id).fetch_history(rpc_timeout=PATIENCE)
+            needed |= keys_for(history, client.data_converter)
+    return needed
+
+
+def keys_for(history: WorkflowHistory, converter: DataConverter) -> set[str]:
+    """The ids of the keys that a history needs. Raises if the converter lacks one."""
+    needed = {key for payload in payloads_in(history.events) if (key := key_of(payload)) is not None}
+    keyring = converter.payload_codec
     if lacking := needed.difference(keyring.ids if isinstance(keyring, Keyring) else ()):
         raise missing_key(min(lacking))
     return needed

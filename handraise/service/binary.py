@@ -13,16 +13,28 @@ from handraise.core.errors import ConfigError
 SETTING = "HANDRAISE_TEMPORAL_BIN"
 
 
-async def temporal_binary() -> Path:
+def _cached() -> Path:
+    return platformdirs.user_cache_path("handraise", appauthor=False) / (
+        "temporal.exe" if os.name == "nt" else "temporal"
+    )
+
+
+def installed_binary() -> Path | None:
     if given := os.environ.get(SETTING):
         if not (found := shutil.which(given)):
             raise ConfigError(f"{SETTING} is {given}, which is not a program.")
         return Path(found)
     if found := shutil.which("temporal"):
         return Path(found)
-    home = platformdirs.user_cache_path("handraise", appauthor=False, ensure_exists=True)
-    binary = home / ("temporal.exe" if os.name == "nt" else "temporal")
-    async with AsyncFileLock(home / "temporal.lock"):
+    return _cached() if _cached().exists() else None
+
+
+async def temporal_binary() -> Path:
+    if found := installed_binary():
+        return found
+    binary = _cached()
+    binary.parent.mkdir(parents=True, exist_ok=True)
+    async with AsyncFileLock(binary.with_name("temporal.lock")):
         if not binary.exists():
             await _install(binary)
     return binary

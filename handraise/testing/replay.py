@@ -20,22 +20,25 @@ async def replay(*paths: str | os.PathLike[str]) -> int:
     from temporalio.client import WorkflowHistory
     from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
 
-    from handraise.connection import data_converter
+    from handraise.connection import data_converter, keys_for
     from handraise.interceptors import PlainFailures
     from handraise.worker import WORKFLOWS
 
     files = [file for path in map(Path, paths) for file in (sorted(path.rglob("*.json")) if path.is_dir() else [path])]
     if not files:
         raise Invalid("There are no history files (*.json) to replay.")
+    converter = data_converter()
     replayer = Replayer(
         workflows=WORKFLOWS,
-        data_converter=data_converter(),
+        data_converter=converter,
         workflow_runner=UnsandboxedWorkflowRunner(),
         interceptors=[PlainFailures()],
     )
     for file in files:
         try:
-            await replayer.replay_workflow(WorkflowHistory.from_json(file.stem, file.read_text("utf-8-sig")))
+            history = WorkflowHistory.from_json(file.stem, file.read_text("utf-8-sig"))
+            keys_for(history, converter)
+            await replayer.replay_workflow(history)
         except Exception as error:
             error.add_note(f"While replaying {file}")
             raise

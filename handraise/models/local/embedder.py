@@ -73,6 +73,10 @@ class Embedder:
         vectors[:, _MARK] = partial * _MARK_SIZE
         return vectors
 
+    def is_here(self) -> bool:
+        """Whether it needs no download. Raises if its own folder lacks a file."""
+        return all(_own(self._folder, name) if self._folder else _cached(name) for name in FILES)
+
     def _model(self) -> tuple[Any, Any]:
         with self._lock:
             if self._loaded is None:
@@ -125,12 +129,18 @@ def _own(folder: Path, name: str) -> Path:
     return path
 
 
-def _fetch(name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+def _cached(name: str) -> Path | None:
+    from huggingface_hub import try_to_load_from_cache
 
     cached = try_to_load_from_cache(REPOSITORY, name, revision=REVISION)
-    if isinstance(cached, str):
-        return Path(cached)
+    return Path(cached) if isinstance(cached, str) else None
+
+
+def _fetch(name: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    if cached := _cached(name):
+        return cached
     try:
         return Path(hf_hub_download(REPOSITORY, name, revision=REVISION))
     except Exception as error:  # The hub raises its own, its HTTP client's and the file system's errors.
