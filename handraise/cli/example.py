@@ -11,6 +11,7 @@ from handraise.cli.output import print_fields, print_json, print_table, say
 from handraise.cli.policy import reason_option
 from handraise.cli.results import write_results
 from handraise.client import Client
+from handraise.core.errors import Invalid
 from handraise.core.example import ExampleState
 from handraise.core.review import Choice
 from handraise.core.text import excerpt, fold
@@ -144,6 +145,8 @@ async def import_examples(client: Client, agent: str, file: Path) -> None:
     and `decision` = reject marks an answer to avoid.
     """
     rows = numbered_rows(file, _QUERY, _ANSWER)
+    if not rows:
+        raise Invalid(f"{file} holds no examples.")
     places = (f"{file}: line {line}" for line, _ in rows)
     done = await client.import_examples(agent, (_example(row) for _, row in rows), places=places)
     say(

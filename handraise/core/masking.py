@@ -33,7 +33,7 @@ _LABELLED = re.compile(
     r"\b(?:(?:account|acct|a/c|card|customer|member|membership|order|invoice|policy|booking|ref|reference|ticket"
     r"|tracking|passport|licen[cs]e|sort code|ssn|phone|tel|ending(?: in| with)?|ends (?:in|with)|digits)"
     r"|(?P<short>pin|cvv2?|cvc|security code))\b(?:[ .:#]{1,3}(?:number|num|no|nr|id|code|is|was|are)\b){0,3}"
-    r"[ .:#*x]{1,16}+(?P<value>[\w-]{3,40}+)",
+    r"[ .:#*x]{1,16}+(?=[\w-]{0,39}\d)(?P<value>[\w-]{3,40}+)",
     re.IGNORECASE,
 )
 _CAPITALISED = r"[A-ZÀ-Þ][^\W\d_]{1,30}+(?:[-'’](?!s\b)[^\W\d_]{1,30}+)?"

@@ -87,7 +87,7 @@ async def test_with_options_each_candidate_arrives_with_its_own_threshold(start,
         )
 
     def judge(query, draft):
-        return 0.7 if " - " in draft else 0.9
+        return 0.7 if " - " in draft and query != "Hm?" else 0.9
 
     def described(**more):
         return agent(

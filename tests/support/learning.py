@@ -1,5 +1,7 @@
 """An agent whose drafts follow its examples, and short ways to teach it."""
 
+import re
+
 from handraise.core.identity import Identity
 from handraise.store import events as log
 from handraise.store import runs
@@ -23,7 +25,7 @@ class Parrot:
 
 
 def words(text):
-    return {word for word in text.lower().replace("?", "").split() if len(word) > 4}
+    return set(re.findall(r"\w{5,}", text.lower()))
 
 
 def scorer(query, draft, expected=None):
