@@ -87,7 +87,8 @@ async def check_workers(found: Findings, client: Client, config: Config, queue: 
     with found.checking("workers"):
         if not (workers := await _pollers(client, queue, TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW)):
             fix = "Start `handraise worker`, with the same TEMPORAL_NAMESPACE and HANDRAISE_TASK_QUEUE."
-            return found.add("workers", "problem", f"No worker is on the task queue {queue}. {fix}")
+            found.add("workers", "problem", f"No worker is on the task queue {queue}. {fix}")
+            return
         found.add("workers", "ok", f"On the task queue {queue}: {', '.join(workers)}.")
         for other in others:
             if not await _pollers(client, other, TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY):
