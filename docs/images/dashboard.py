@@ -1,4 +1,4 @@
-"""Remakes dashboard.png from a real service, with a scripted model and judge. The shop and its people are made up.
+"""Remakes dashboard.png from a real service, with a scripted model and judge. The shop is made up.
 
     python docs/images/dashboard.py
 
@@ -50,7 +50,6 @@ def agents():
         "system_prompt": "You answer questions for a DIY shop.",
         "model": ScriptedModel(drafts, default="Let me check that for you."),
         "judge": {"scorer": ScriptedJudge(scores, default=0.6)},
-        "gate": {"spot_checks": 1.0},
         "review": {"timeout": "30m"},
     }
     large = {"tool": "refund_order", "when": {"amount": {"above": 100}}, "approvers": 2}
@@ -89,14 +88,14 @@ async def main():
     with tempfile.TemporaryDirectory() as data:
         async with (
             handraise.embed(handraise.Config(agents=agents()), data=data) as client,
-            await person(client, "maya") as maya,
-            await person(client, "jonas") as jonas,
+            await person(client, "reviewer") as reviewer,
+            await person(client, "support-lead") as colleague,
             async_playwright() as playwright,
         ):
-            await set_scene(client, jonas)
+            await set_scene(client, colleague)
             browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = await browser.new_page(viewport={"width": 1360, "height": 820}, device_scale_factor=1.5)
-            await page.goto(await maya.sign_in_link())
+            await page.goto(await reviewer.sign_in_link())
             await expect(page.locator(".precedent")).to_be_visible(timeout=60_000)
             picture = Image.open(io.BytesIO(await page.screenshot(animations="disabled")))
     small = picture.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)

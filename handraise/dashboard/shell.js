@@ -30,7 +30,7 @@ export function shell(signal) {
   const links = pages.filter((page) => !page.under).map(item);
   const help = () => showShortcuts(pages);
   const { name } = session.me;
-  const account = button([h("span.avatar", { "aria-hidden": true }, name[0]), h("span.line", name)], showAccount, {
+  const account = button([h("span.avatar", { "data-initial": [...name][0] }), h("span.line", name)], showAccount, {
     look: "quiet account",
     "aria-label": `Account: ${name}`,
   });

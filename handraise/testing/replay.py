@@ -37,6 +37,9 @@ async def replay(*paths: str | os.PathLike[str]) -> int:
     for file in files:
         try:
             history = WorkflowHistory.from_json(file.stem, file.read_text("utf-8-sig"))
+            # Temporal's replayer would wait without end for such a history.
+            if not (history.events and history.events[0].workflow_execution_started_event_attributes.task_queue.name):
+                raise Invalid(f"{file} is not a whole history: it must begin with the workflow's start.")
             keys_for(history, converter)
             await replayer.replay_workflow(history)
         except Exception as error:

@@ -48,7 +48,7 @@ async def test_parallel_calls_each_have_their_own_review_and_a_signal_decides_no
     assert (await service.client.claim(reviews[1].id)).arguments == {"amount": 1}
     with pytest.raises(Conflict, match="not been allowed"):
         await service.client.claim(reviews[0].id)
-    await service.keep_history(reviews[0].id, "action-waiting", finished=False)
+    await service.keep_history(reviews[0].id, "action/waiting", finished=False)
 
 
 async def test_a_decision_in_the_wrong_shape_is_refused_and_the_review_stays_open(start):
@@ -93,7 +93,7 @@ async def test_an_edit_gives_the_tool_the_whole_object_and_tells_the_agent_who_c
         'local-person changed the arguments of refund to {"order": "A-17", "amount": 50}. Reason: Only one item came '
         "back. That call takes the place of the original, which must not be made again.\n\nRefunded 50."
     )
-    await service.keep_history(action.id, "action-edited")
+    await service.keep_history(action.id, "action/edited")
 
 
 @pytest.mark.both_databases

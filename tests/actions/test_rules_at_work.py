@@ -34,7 +34,7 @@ async def test_the_contracts_routes_with_minimal_bodies(start):
         *("request.created", "review.requested", "decision.recorded", "request.done"),
         *("action.claimed", "action.finished"),
     ]
-    await service.keep_history(id, "action-approved")
+    await service.keep_history(id, "action/approved")
 
 
 async def _items(http):
@@ -64,8 +64,8 @@ async def test_deny_allow_and_ask_need_no_model(start):
         await service.client.claim(denied.id)
     done = (await events_of(service, allowed.id))[-1]
     assert (done.data["allowed_by"], done.data["rule"]) == ("rule", "get_*")
-    await service.keep_history(allowed.id, "action-allowed")
-    await service.keep_history(denied.id, "action-denied")
+    await service.keep_history(allowed.id, "action/allowed")
+    await service.keep_history(denied.id, "action/denied")
 
 
 async def test_the_judge_sees_the_call_and_the_query_and_lifts_only_named_topics(start):
@@ -90,8 +90,8 @@ async def test_the_judge_sees_the_call_and_the_query_and_lifts_only_named_topics
         f"It touches a sensitive topic: {topic}." for topic in ("legal", "refund")
     ]
     assert "own words" not in (await service.client.get(low.id)).model_dump_json()
-    await service.keep_history(passed.id, "action-judged")
-    await service.keep_history(low.id, "action-judged-and-rejected")
+    await service.keep_history(passed.id, "action/judged")
+    await service.keep_history(low.id, "action/judged-and-rejected")
 
 
 async def test_a_judge_that_fails_asks_a_person_and_can_be_retried(start):
@@ -102,7 +102,7 @@ async def test_a_judge_that_fails_asks_a_person_and_can_be_retried(start):
 
     assert review.cause == "judge_failed"
     assert (await service.client.wait_for(review.id)).allowed_by == "judge"
-    await service.keep_history(review.id, "action-retried")
+    await service.keep_history(review.id, "action/retried")
 
 
 async def test_a_call_that_touches_handraise_needs_a_person_each_time(start):
@@ -138,8 +138,8 @@ async def test_a_timeout_runs_nothing_and_is_not_remembered(start):
             await service.client.decide(action.id, "approve")
         with pytest.raises(Conflict):
             await service.client.claim(action.id)
-    await service.keep_history(expired.id, "action-expired")
-    await service.keep_history(cancelled.id, "action-cancelled")
+    await service.keep_history(expired.id, "action/expired")
+    await service.keep_history(cancelled.id, "action/cancelled")
 
 
 async def test_one_id_is_one_action_and_bad_bodies_are_refused(start):

@@ -37,7 +37,7 @@ async def test_a_version_is_learned_promoted_and_rolled_back(start, visit):
     await expect(page.locator(".card-head")).to_contain_text("Rolled back")
     assert (await client.policy("support")).version == 1
 
-    await page.get_by_role("link", name="Examples").click()
+    await page.get_by_role("link", name="Examples", exact=True).click()
     await expect(page.locator(".precedent")).to_contain_text("Set aside")
     await page.get_by_role("button", name="Make a case").click()
     await page.get_by_role("button", name="Add case").click()

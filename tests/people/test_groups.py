@@ -69,7 +69,7 @@ async def test_a_review_escalates_once_across_a_restart_and_the_first_group_keep
     assert await first.reviews() == [seen]
     assert (await lead.decide(review.id, "approve", "Right.")).decided_by == "leads"
     assert (await logged(service.client, review.id)).count("review.escalated") == 1
-    await service.keep_history(review.id, "answer-escalated")
+    await service.keep_history(review.id, "answer/escalated")
 
 
 async def test_a_review_that_is_decided_in_time_never_reaches_the_second_group(start):

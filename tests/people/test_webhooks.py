@@ -81,7 +81,7 @@ async def test_a_failure_is_retried_within_bounds_then_listed_and_can_be_retried
     assert (await client.test_channel("chat")).error == "The service answered 404."
     assert (await client.test_channel("audit")).error is None
     workflows = [service.backend.engine.own_id(f"delivery/{found.id}/1") for found in (failed, notice)]
-    await service.keep_history(workflows[0], "delivery-failed")
+    await service.keep_history(workflows[0], "delivery/failed")
     histories = [(await service.temporal.get_workflow_handle(id).fetch_history()).events for id in workflows]
     shown = [await client.call("GET", path, person=True) for path in ("/channels", "/deliveries", "/events/log")]
     assert "delivery.failed" in str(shown)
@@ -93,7 +93,7 @@ async def test_a_failure_is_retried_within_bounds_then_listed_and_can_be_retried
     assert (await client.retry_channel("shop")).failed == 0
     await client.dismiss_delivery(notice.id)
     await listed(client, 0)
-    await service.keep_history(service.backend.engine.own_id(f"delivery/{failed.id}/2"), "delivery-sent")
+    await service.keep_history(service.backend.engine.own_id(f"delivery/{failed.id}/2"), "delivery/sent")
 
     assert len(shop.received) == 5
     assert len({post.headers["webhook-id"] for post in shop.received}) == 1

@@ -15,6 +15,7 @@ from handraise.core.agent import Agent
 from handraise.testing import ScriptedJudge, ScriptedModel, save_history
 
 HISTORIES = Path(__file__).parents[1] / "histories"
+_NEUTRAL = {"identity": "worker", "taskQueue": {"name": "handraise"}}
 
 
 def agent(drafts="A draft.", scores=0.9, *, timeout="1h", **more):
@@ -96,11 +97,7 @@ class Service:
 def scrub(path):
     def clean(value):
         if isinstance(value, dict):
-            return {
-                k: "worker" if k == "identity" else clean(v)
-                for k, v in value.items()
-                if k not in ("stackTrace", "taskQueue", "stickyAttributes")
-            }
+            return {k: _NEUTRAL.get(k) or clean(v) for k, v in value.items() if k != "stackTrace"}
         return [clean(item) for item in value] if isinstance(value, list) else value
 
     path.write_text(json.dumps(clean(json.loads(path.read_text())), separators=(",", ":")) + "\n")
