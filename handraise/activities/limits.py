@@ -4,6 +4,7 @@ A request's model call is itself an activity on that queue. Any other call, such
 learning, first waits for an empty activity to pass through it.
 """
 
+import asyncio
 import uuid
 from datetime import timedelta
 from typing import Any
@@ -54,9 +55,15 @@ class _Permitted(worker.ActivityInboundInterceptor):
         return await super().execute_activity(input)
 
     async def _wait(self, choice: ModelChoice | None) -> None:
+        if (queue := queue_of(self._backend, choice)) is None:
+            return
         engine = self._backend.engine
-        if queue := queue_of(self._backend, choice):
-            id = engine.own_id(f"permit/{uuid.uuid4().hex}")
-            await engine.client.execute_workflow(
-                "permit", queue, id=id, task_queue=engine.task_queue, execution_timeout=LONGEST_WAIT
-            )
+        id = engine.own_id(f"permit/{uuid.uuid4().hex}")
+        waiting = await engine.client.start_workflow(
+            "permit", queue, id=id, task_queue=engine.task_queue, execution_timeout=LONGEST_WAIT
+        )
+        try:
+            await waiting.result()
+        except asyncio.CancelledError:  # Left in the queue, it would use up a call that nobody makes.
+            await engine.attempt(waiting.terminate(), "give back a permit")
+            raise

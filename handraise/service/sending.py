@@ -1,5 +1,6 @@
 """A small worker for each channel. One that hangs fills only its own slots, never a request's or another channel's."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
@@ -16,6 +17,7 @@ from handraise.desk import deliveries
 @asynccontextmanager
 async def sending(backend: Backend, senders: dict[str, Sender], *, drain: timedelta) -> AsyncIterator[None]:
     await deliveries.fail_orphans(backend)
+    workers = []
     async with AsyncExitStack() as stack:
         for name, sender in senders.items():
             worker = Worker(
@@ -27,5 +29,8 @@ async def sending(backend: Backend, senders: dict[str, Sender], *, drain: timede
                 max_heartbeat_throttle_interval=timedelta(seconds=2),
                 graceful_shutdown_timeout=drain,
             )
-            await stack.enter_async_context(worker)
-        yield
+            workers.append(await stack.enter_async_context(worker))
+        try:
+            yield
+        finally:  # Together, so that channels which hang do not each add a drain.
+            await asyncio.gather(*(worker.shutdown() for worker in workers))

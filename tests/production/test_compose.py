@@ -103,26 +103,29 @@ async def test_the_commands_serve_requests_and_drain_on_sigterm(stack, processes
     assert {"config", "keys", "database", "temporal", "workers", "api"} <= {finding["check"] for finding in findings}
 
     async with Client(stack.url, token.stdout.strip()) as client:
-        stall, id = project.stall("draft"), new_id()
-        body = {"query": "mid draft", "id": id}
-        waiting = asyncio.create_task(
-            client.call("POST", "/agents/support/requests", body, params={"wait": 20}, patience=0)
+        # With the limit, a draft runs on its provider's queue. The scorer runs on the main one.
+        stalls, id = [project.stall("draft"), project.stall("judge")], new_id()
+        call = client.call(
+            "POST", "/agents/support/requests", {"query": "mid draft", "id": id}, params={"wait": 20}, patience=0
         )
-        await eventually(lambda: project.calls("mid draft"))
+        waiting, judged = asyncio.create_task(call), await client.submit("support", "mid judge")
+        await eventually(lambda: project.calls("mid draft") and "judge" in project.calls("mid judge"))
 
-        # The API answers the call that waits, and the worker stays for the step that it has begun.
+        # The API answers the call that waits, and the worker stays for the steps that it has begun.
         worker.popen.send_signal(signal.SIGTERM)
         assert await api.stop() == 0
         assert (await waiting)["status"] == "running"
         await worker.says("Stopping")
         assert (await run(*worker_probe, program=[sys.executable])).returncode == 1
         assert worker.popen.poll() is None
-        stall.unlink()
+        for stall in stalls:
+            stall.unlink()
         assert await asyncio.to_thread(worker.popen.wait, 60) == 0
         assert project.calls("mid draft") == ["draft"]
 
     worker.start()
     cluster = await Temporal.connect(temporal.temporal_address, namespace="handraise")
-    assert (await cluster.get_workflow_handle(id).result())["answer"] == "=Answer to mid draft"
-    assert project.calls("mid draft") == ["draft", "judge"]
+    for request, query in ((id, "mid draft"), (judged.id, "mid judge")):
+        assert (await cluster.get_workflow_handle(request).result())["answer"] == f"=Answer to {query}"
+        assert project.calls(query) == ["draft", "judge"]
     assert not (tmp_path / "unused").exists()
