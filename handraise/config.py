@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -10,7 +11,7 @@ from pydantic import ConfigDict, Field, PrivateAttr, ValidationError, field_vali
 from handraise.core.agent import Agent
 from handraise.core.channel import Channel, Notification, Webhook
 from handraise.core.errors import ConfigError, NotFound
-from handraise.core.fields import Name, describe
+from handraise.core.fields import Duration, Name, describe, parse_duration
 from handraise.core.identity import CallsPerMinute
 from handraise.core.model_choice import FiniteDuration, Url
 from handraise.core.rules import ToolRules
@@ -35,6 +36,8 @@ class Config(Section):
     """Where people reach the dashboard, for links. The default is where the service listens."""
     mend_every: FiniteDuration = "30s"
     """How often to look for what a crash or a terminated workflow left half done."""
+    retention: Duration = "never"
+    """How long a request is kept once it is done. "never" removes nothing."""
     session_lifetime: FiniteDuration = "14d"
     """How long a sign-in to the dashboard lasts."""
     calls_per_minute: CallsPerMinute = 30_000
@@ -46,6 +49,13 @@ class Config(Section):
     @classmethod
     def _with_built_in(cls, agents: dict[str, Agent]) -> dict[str, Agent]:
         return agents if CODING in agents else agents | cls.model_fields["agents"].get_default()
+
+    @field_validator("retention")
+    @classmethod
+    def _not_by_mistake(cls, retention: str) -> str:
+        if (period := parse_duration(retention)) and period < timedelta(days=1):
+            raise ValueError('must be at least "1d". `m` is minutes, so six months are "180d"')
+        return retention
 
     @model_validator(mode="after")
     def _channels_can_be_reached(self) -> Self:

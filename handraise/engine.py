@@ -7,6 +7,8 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import quote
 
+from temporalio.api.common.v1 import WorkflowExecution
+from temporalio.api.workflowservice.v1 import DeleteWorkflowExecutionRequest
 from temporalio.client import (
     Client,
     Schedule,
@@ -82,6 +84,30 @@ class Engine:
                 return None
             raise
         return found.status if found.task_queue == self.task_queue else WorkflowExecutionStatus.FAILED
+
+    async def runs(self, id: str, *, also_under: str | None = None) -> set[tuple[str, str]]:
+        """The workflow id and run id of each of our runs with a valid request id, or with an id that has a prefix."""
+        named = f"WorkflowId = '{id}'" + (f" OR WorkflowId STARTS_WITH '{also_under}'" if also_under else "")
+        listed = self.client.list_workflows(f"TaskQueue = '{self.task_queue}' AND ({named})")
+        found = {(run.id, run.run_id) async for run in listed}
+        try:  # The search index may not have the latest yet.
+            latest = await self.client.get_workflow_handle(id).describe()
+        except RPCError as error:
+            if _not_found(error):
+                return found
+            raise
+        return found | ({(id, latest.run_id)} if latest.task_queue == self.task_queue else set())
+
+    async def delete(self, id: str, run: str) -> None:
+        """Have Temporal end a run and delete its history."""
+        execution = WorkflowExecution(workflow_id=id, run_id=run)
+        try:
+            await self.client.workflow_service.delete_workflow_execution(
+                DeleteWorkflowExecutionRequest(namespace=self.client.namespace, workflow_execution=execution)
+            )
+        except RPCError as error:
+            if not _not_found(error):
+                raise
 
     @property
     def _running(self) -> str:

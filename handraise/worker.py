@@ -16,6 +16,7 @@ from handraise.activities.delivery import DeliveryActivities
 from handraise.activities.learning import LearningActivities, keep_schedules
 from handraise.activities.limits import Permits
 from handraise.activities.mend import MendActivities
+from handraise.activities.retention import RetentionActivities, keep_retention_schedule
 from handraise.activities.review import ReviewActivities
 from handraise.activities.task import TaskActivities
 from handraise.activities.tool_loop import ToolLoopActivities
@@ -32,6 +33,7 @@ from handraise.workflows.delivery import DeliveryWorkflow
 from handraise.workflows.learning import LearningWorkflow, RewriteWorkflow
 from handraise.workflows.mend import MendWorkflow
 from handraise.workflows.permit import PermitWorkflow
+from handraise.workflows.retention import RetentionWorkflow
 from handraise.workflows.task import TaskWorkflow
 
 WORKFLOWS: list[type] = [
@@ -43,6 +45,7 @@ WORKFLOWS: list[type] = [
     RewriteWorkflow,
     DeliveryWorkflow,
     MendWorkflow,
+    RetentionWorkflow,
 ]
 
 
@@ -57,6 +60,7 @@ def _activities(backend: Backend, roster: Roster, providers: ProviderWorkers) ->
         DeliveryActivities(backend),
         ReviewActivities(backend),
         MendActivities(backend, providers.adopt_stranded),
+        RetentionActivities(backend),
     ]
     return [step for group in groups for name, step in inspect.getmembers(group, inspect.ismethod) if name[0] != "_"]
 
@@ -88,6 +92,7 @@ async def working(backend: Backend, roster: Roster, *, drain: timedelta = timede
         await asyncio.sleep(0)  # Lets the worker register itself for eager starts.
         await engine.schedule("mend", "mend", False, every=timedelta(seconds=seconds(backend.config.mend_every)))
         await keep_schedules(backend)
+        await keep_retention_schedule(backend)
         await engine.client.start_workflow(
             MendWorkflow.run,
             True,

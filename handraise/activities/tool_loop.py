@@ -87,6 +87,8 @@ class ToolLoopActivities:
         described = self._backend.config.agents.get(request.agent)
         if choice is None or described is None:
             raise ModelFailure("The agent is no longer in the config.")
+        if request.detail.get("restored"):
+            raise ModelFailure("The service was restored from a backup, and its next tool calls may have run already.")
         async with self._backend.store.read() as db:
             before = [
                 _Taken.model_validate(s.detail) for s in await steps.of_request(db, request.id) if s.kind == "turn"

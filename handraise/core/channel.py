@@ -22,7 +22,7 @@ EVENT_TYPES = [
     example.restored example.set_aside example.withdrawn grant.created grant.revoked learning.finished
     policy.activated policy.discarded policy.proposed policy.superseded rejection.lifted review.due_soon
     review.escalated review.expired review.retried rule.accepted rule.removed spot_check.decided task.taken_over
-    token.created token.revoked user.changed user.created
+    data.moved data.restored request.erased retention.applied token.created token.revoked user.changed user.created
     """.split(),  # noqa: SIM905
 ]
 Occasion = Literal["review.requested", "review.escalated", "review.due_soon", "review.expired"]

@@ -8,6 +8,8 @@ from handraise.core.action import Action
 
 def ending(action: Action) -> str:
     """What a model reads as the result of a call that is done: why it did not run, or what ran and what came of it."""
+    if action.outcome in ("cancelled", "expired") and action.reason:  # Only a restore gives these a reason.
+        return f"{action.tool} was {action.outcome}. {action.reason}"
     if not action.allowed:
         return f"{action.tool} did not run. {_refusal(action)}"
     return "\n\n".join(filter(None, [edit_notice(action), _run(action)]))

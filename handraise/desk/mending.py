@@ -6,7 +6,7 @@ from temporalio.client import WorkflowExecutionStatus
 
 from handraise.backend import Backend
 from handraise.core.errors import NotFound
-from handraise.desk import deliveries, reviews, runs
+from handraise.desk import deliveries, erasure, reviews, runs
 from handraise.store import requests
 from handraise.store.requests import RequestRow
 from handraise.store.transaction import Transaction, now
@@ -33,6 +33,7 @@ async def mend_requests(backend: Backend, *, thorough: bool) -> None:
         except NotFound:  # Erased meanwhile.
             continue
     await deliveries.mend(backend, before)
+    await erasure.mend(backend, before)
 
 
 async def _mend(backend: Backend, id: str) -> None:

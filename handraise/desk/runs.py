@@ -97,6 +97,11 @@ async def lose(tx: Transaction, request: RequestRow) -> RequestRow:
     return await _finish(tx, request, "unknown") if request.detail.get("run") == "claimed" else request
 
 
+async def doubt(tx: Transaction, request: RequestRow) -> RequestRow:
+    """End the offer of a locked action that may have been claimed with no record of it."""
+    return await _finish(tx, request, "unknown")
+
+
 async def _finish(tx: Transaction, request: RequestRow, run: str, **fields: Any) -> RequestRow:
     requests.emit(tx, request, "action.finished", run=run)
     return await requests.change(

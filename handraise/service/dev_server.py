@@ -24,6 +24,8 @@ TUNING = (
     "--sqlite-pragma=journal_mode=WAL",
     # Safe against any kill. After a power cut, mending restarts from the store what Temporal's last moments held.
     "--sqlite-pragma=synchronous=NORMAL",
+    # An erased request's history goes at once, not at the next checkpoint half a minute later.
+    "--dynamic-config-value=history.transferProcessorEnsureCloseBeforeDelete=false",
     "--dynamic-config-value=history.transferProcessorMaxPollRPS=1000",
     "--dynamic-config-value=system.enableActivityEagerExecution=true",
     "--dynamic-config-value=matching.numTaskqueueReadPartitions=1",

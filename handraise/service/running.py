@@ -17,6 +17,7 @@ from handraise.core.errors import ConfigError
 from handraise.core.identity import LOCAL_CALLER, LOCAL_PERSON, SYSTEM, NewToken
 from handraise.core.policy import Spec
 from handraise.desk.deliveries import outbox
+from handraise.desk.lost_time import ask_temporal
 from handraise.engine import Engine
 from handraise.folder import DataFolder
 from handraise.models.local.embedder import embedder
@@ -62,6 +63,7 @@ async def running(
         if alone or local:
             await local_identities(store, settings.folder)
         backend = Backend(config, settings, store, Engine(client, settings), config.public_url)
+        await ask_temporal(backend)
         await stack.enter_async_context(outbox(backend))
         if roster is not None:
             await stack.enter_async_context(sending(backend, senders, drain=drain))

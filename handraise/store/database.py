@@ -22,6 +22,10 @@ from handraise.store.transaction import Reader, Transaction
 
 APPLICATION = "handraise"
 """How Postgres lists our connections."""
+# Parameters hold users' text, so they stay out of error messages.
+ENGINE_OPTIONS: dict[str, Any] = {"json_serializer": lambda value: to_json(value).decode(), "hide_parameters": True}
+_BUSY = 30
+"""Seconds for which SQLite waits for another process's write."""
 _DRIVERS = {"sqlite": "sqlite+aiosqlite", "postgres": "postgresql+asyncpg", "postgresql": "postgresql+asyncpg"}
 
 
@@ -38,13 +42,13 @@ class Store:
 
     @asynccontextmanager
     async def read(self) -> AsyncIterator[Reader]:
-        async with _connected(self._reads) as connection:
+        async with connected(self._reads) as connection:
             yield Reader(connection)
 
     @asynccontextmanager
     async def write(self) -> AsyncIterator[Transaction]:
         """Keep it short and never nest it: on SQLite, every other writer waits."""
-        async with self._turn, _connected(self.engine) as connection:
+        async with self._turn, connected(self.engine) as connection:
             if not self.postgres:
                 await connection.exec_driver_sql("BEGIN IMMEDIATE")
             tx = Transaction(connection)
@@ -57,6 +61,13 @@ class Store:
         for action in tx.afterwards:
             await action()
 
+    async def empty_log(self) -> None:
+        """SQLite zeroes what is deleted, but its write-ahead log keeps old pages. A long reader defers this."""
+        if not self.postgres:
+            async with self._turn, connected(self.engine) as connection:
+                for pragma in ("busy_timeout = 1000", "wal_checkpoint(TRUNCATE)", f"busy_timeout = {_BUSY * 1000}"):
+                    await connection.exec_driver_sql(f"PRAGMA {pragma}")
+
     async def _append_events(self, tx: Transaction) -> None:
         # Taken last and held to the commit, so ids are committed in order and a reader never skips one.
         await tx.lock("events")
@@ -68,7 +79,7 @@ class Store:
 
 
 @asynccontextmanager
-async def _connected(engine: AsyncEngine) -> AsyncIterator[AsyncConnection]:
+async def connected(engine: AsyncEngine) -> AsyncIterator[AsyncConnection]:
     # Shielded, because a client that hangs up would otherwise cancel the clean-up too, and leak the connection.
     with anyio.CancelScope(shield=True):
         try:
@@ -105,13 +116,11 @@ def _async_url(text: str) -> URL:
 
 
 def _engine(url: URL) -> AsyncEngine:
-    # Parameters hold users' text, so they stay out of error messages.
-    options: dict[str, Any] = {"json_serializer": lambda value: to_json(value).decode(), "hide_parameters": True}
     if url.get_backend_name() == "postgresql":
         connecting = {"timeout": 10, "server_settings": {"application_name": APPLICATION}}
-        return create_async_engine(url, pool_size=10, max_overflow=5, connect_args=connecting, **options)
+        return create_async_engine(url, pool_size=10, max_overflow=5, connect_args=connecting, **ENGINE_OPTIONS)
     engine = create_async_engine(
-        url, pool_size=8, max_overflow=0, connect_args={"timeout": 30, "isolation_level": None}, **options
+        url, pool_size=8, max_overflow=0, connect_args={"timeout": _BUSY, "isolation_level": None}, **ENGINE_OPTIONS
     )
 
     @event.listens_for(engine.sync_engine, "connect")

@@ -12,7 +12,7 @@ from handraise.store.tables.requests import requests
 from handraise.store.transaction import Reader, Transaction, now
 
 
-def _live() -> ColumnElement[bool]:
+def in_force() -> ColumnElement[bool]:
     return and_(grants.c.revoked == false(), or_(grants.c.expires_at.is_(None), grants.c.expires_at > now()))
 
 
@@ -26,18 +26,18 @@ async def for_call(db: Reader, request: RequestRow, tool: str, project: str | No
         grants.c.caller == request.caller,
         grants.c.tool == tool,
         or_(grants.c.conversation == (request.conversation or ""), grants.c.project == (project or "")),
-        _live(),
+        in_force(),
     )
     return [Grant.model_validate(row) for row in await db.rows(query.order_by(grants.c.seq))]
 
 
 async def revoke(tx: Transaction, id: str) -> bool:
-    return await tx.run(update(grants).where(grants.c.id == id, _live()).values(revoked=True)) == 1
+    return await tx.run(update(grants).where(grants.c.id == id, in_force()).values(revoked=True)) == 1
 
 
 async def live(db: Reader, who: Identity, *, agent: str | None, cursor: str | None, limit: int) -> Page[Grant]:
     """Newest first."""
-    query = select(grants).join(requests).where(_live(), reviewed_by(who))
+    query = select(grants).join(requests).where(in_force(), reviewed_by(who))
     if agent is not None:
         query = query.where(grants.c.agent == agent)
     if cursor is not None:

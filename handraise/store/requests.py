@@ -1,9 +1,10 @@
 """Requests' rows. Every change to a request or its review first takes the request's lock."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, func, or_, select, true, update
+from sqlalchemy import ColumnElement, bindparam, delete, func, or_, select, true, update
 
 from handraise.core.action import as_of
 from handraise.core.errors import Conflict, NotFound
@@ -12,7 +13,8 @@ from handraise.core.identity import Identity
 from handraise.core.kinds import AnyRequest, any_request
 from handraise.core.request import AnsweredBy, Kind, Outcome, Result, Status, Submission
 from handraise.core.text import excerpt, fold
-from handraise.store.tables.requests import requests
+from handraise.store import spent_ids
+from handraise.store.tables.requests import events, requests
 from handraise.store.transaction import Reader, Transaction, now
 
 
@@ -83,6 +85,10 @@ _LOCKED = _BY_ID.with_for_update(key_share=True)
 _UPDATE = update(requests).where(requests.c.id == bindparam("this"))
 
 
+MAY_RUN_TOOLS = or_(requests.c.kind == "action", requests.c.detail["actions"].as_string().is_not(None))
+"""An action, or an answer whose model made some."""
+
+
 def missing(id: str) -> NotFound:
     return NotFound(f"There is no request {excerpt(id)!r}.")
 
@@ -147,6 +153,7 @@ def new(
 async def add(tx: Transaction, request: RequestRow, created: dict[str, Any] | None = None) -> tuple[RequestRow, bool]:
     """Insert the request with `created` as its first event's data, or find it again. Says whether it is new."""
     if await tx.insert_new(requests, **vars(request)):
+        await spent_ids.refuse(tx, request.id)  # After the insert, which waits for an erasure that is under way.
         emit(tx, request, "request.created", actor=request.caller, **created or {})
         return request, True
     known = await get(tx, request.id)
@@ -184,6 +191,12 @@ async def finish(
     emit(tx, request, "request.done", actor=actor, **ending, **data or {})
     words = f"{request.words} {fold(result.answer or '')}"
     return await change(tx, request, status="done", finished_at=now(), words=words, **ending, **values)
+
+
+async def remove(tx: Transaction, ids: Collection[str]) -> None:
+    """Delete locked requests with their events. Steps, reviews, grants, spot checks and deliveries follow by key."""
+    await tx.run(delete(events).where(events.c.request.in_(ids)))
+    await tx.run(delete(requests).where(requests.c.id.in_(ids)))
 
 
 def emit(tx: Transaction, request: RequestRow, type: str, /, *, actor: str | None = None, **data: Any) -> None:

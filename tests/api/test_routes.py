@@ -105,6 +105,7 @@ TABLE = {
         DELETE /v1/deliveries/{id}
         POST /v1/deliveries/{id}/retry
         GET /v1/metrics
+        DELETE /v1/requests/{id}
         DELETE /v1/rules/{id}
         GET POST /v1/tokens
         DELETE /v1/tokens/{which}

@@ -2,4 +2,16 @@
 
 from fastapi import APIRouter
 
+from handraise.api.auth import Admin
+from handraise.api.needs import TheBackend
+from handraise.core.erasure import Erased
+from handraise.core.fields import RequestId
+from handraise.desk import erasure
+
 router = APIRouter(tags=["operations"])
+
+
+@router.delete("/requests/{id}")
+async def erase_request(id: RequestId, who: Admin, backend: TheBackend) -> Erased:
+    """Remove a request for good, with its tool calls, what it taught and its Temporal history. Safe to repeat."""
+    return await erasure.erase(backend, id, who)

@@ -15,7 +15,7 @@ spent_ids = Table(
     Column("in_temporal", Boolean, nullable=False, index=True),
 )
 
-# Facts about the database itself: that it is a backup, was just restored, or has moved.
+# Facts about the database itself: that it was just restored, has moved, or is where another moved to.
 marks = Table(
     "marks",
     metadata,

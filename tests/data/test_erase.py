@@ -1,0 +1,117 @@
+import asyncio
+import json
+
+import pytest
+from temporalio.service import RPCError, RPCStatusCode
+
+from handraise.core.agent import Agent
+from handraise.core.errors import Conflict, Invalid, NotFound
+from handraise.core.request import Question
+from handraise.desk.mending import mend_requests
+from tests.support.actions import held
+from tests.support.learning import Parrot, learner
+from tests.support.provider import Calls
+from tests.support.service import eventually, new_id
+from tests.support.stored import everything, one_lesson, shop
+
+MARK = "quokkafeather"
+
+
+async def in_tables(service):
+    return {
+        name for name, rows in (await everything(service.backend.settings.database_url)).items() if MARK in repr(rows)
+    }
+
+
+async def in_temporal(service):
+    """The types of the workflows whose history holds the marker."""
+    types = set()
+    async for found in service.temporal.list_workflows(f"TaskQueue = '{service.backend.engine.task_queue}'"):
+        try:
+            history = await service.temporal.get_workflow_handle(found.id, run_id=found.run_id).fetch_history()
+        except RPCError as error:
+            assert error.status == RPCStatusCode.NOT_FOUND
+            continue
+        if any(MARK.encode() in event.SerializeToString() for event in history.events):
+            types.add(found.workflow_type)
+    return types
+
+
+@pytest.mark.both_databases
+async def test_no_trace_stays_in_the_store_or_in_temporal(start, server, folder, monkeypatch):
+    rewrite = {"query": f"Any {MARK} brushes?", "answer": f"In the {MARK} aisle.", "reasoning": f"{MARK} is the rule."}
+    parrot, ran = Parrot(brushes="Ask at the desk."), []
+    learning = {"optimizer": one_lesson, "model": lambda prompt: json.dumps(rewrite)}
+    service = await start(
+        support=learner(parrot, cases=[{"query": "Which brushes?", "hint": "Any."}], learning=learning),
+        checked=learner(gate={"spot_checks": 1.0}),
+        shop=Agent.model_validate(vars(shop(server, ran)) | {"learning": {"optimizer": one_lesson}}),
+    )
+    client = service.client
+    private = {"context": {"documents": [MARK]}, "metadata": {"customer": MARK}}
+    taught = await service.hold(f"Is {MARK} there?", **private)
+    await client.teaching(taught.id, "override", f"Tell {MARK}.", answer=f"Yes, {MARK}.")
+    await client.decide(taught.id, "override", f"Tell {MARK}.", answer=f"Yes, {MARK}.", example=rewrite)
+    await client.case_from_example("support", 1)
+    assert (await client.learn("support")).outcome == "promoted"
+    drawn = await service.hold(f"Drawn {MARK}?", "checked")
+    await client.decide(drawn.id, "override", MARK, answer=MARK)
+
+    server.play(Calls(("lookup", {"order": 1}), (MARK, {})), f"I am unsure, {MARK}.", "Yes.")
+    loop = await client.send("shop", Question(query=f"Where is {MARK}?"))
+    await client.decide(loop.id, "approve", f"{MARK} is honest.", example=rewrite)
+    await client.activate("shop", (await client.learn("shop")).version)
+    bystander = await client.ask("shop", "Any brushes?")
+    await client.withdraw_example("shop", 1, f"It names {MARK}.")
+    server.play(Calls(("refund", {"order": 1})))
+    open_loop = await client.send("shop", Question(query=f"{MARK} broke."))
+    granted = await held(service, "refund", {"to": MARK}, conversation="c", id=new_id())
+    await client.decide(granted.id, "approve", MARK, always="conversation")
+    await client.claim(granted.id)
+    await client.report(granted.id, MARK)
+    task = await client.assign("t", "do", f"Call {MARK}")
+    waiting = asyncio.create_task(client.wait_for(task.id))
+
+    holding = {"requests", "steps", "reviews", "events", "examples", "lessons", "cases", "grades", "spot_checks"}
+    assert await in_tables(service) >= holding
+
+    async def temporal_holds(types):
+        await asyncio.sleep(0.3)
+        await mend_requests(service.backend, thorough=True)
+        return await in_temporal(service) == types
+
+    await eventually(lambda: temporal_holds({"answer", "action", "task", "rewrite"}))
+    for id, error in ((loop.actions[0], Conflict), (new_id(), NotFound), ("x' OR 'a'='a", Invalid)):
+        with pytest.raises(error):
+            await client.erase(id)
+
+    async def down(*_, **__):
+        raise RPCError("down", RPCStatusCode.UNAVAILABLE, b"")
+
+    with monkeypatch.context() as outage:
+        outage.setattr(service.backend.engine, "delete", down)
+        first = await client.erase(taught.id)
+    rest = [await client.erase(request.id) for request in (loop, open_loop, drawn, granted, task)]
+    await client.erase(task.id)
+
+    assert (first.examples, first.cases, first.temporal_reached) == (1, 1, False)
+    assert (rest[0].actions, rest[0].temporal_reached) == (loop.actions, True)
+    assert await in_tables(service) == set()
+    if files := list(folder.path.glob("handraise.db*")):
+        # Read by another process: closing a file would drop this one's locks on it.
+        search = await asyncio.create_subprocess_exec("grep", "-l", MARK, *files)
+        assert await search.wait() == 1
+    await eventually(lambda: temporal_holds(set()), 120)
+    with pytest.raises(NotFound):
+        await waiting
+    said = [(event.request, event.actor) async for event in client.log("request.erased")]
+    ids = [taught.id, loop.id, *loop.actions, open_loop.id, *open_loop.actions, drawn.id, granted.id, task.id]
+    assert said == [(id, "local-person") for id in ids]
+
+    with pytest.raises(Conflict, match="was erased"):
+        await held(service, "refund", {"to": MARK}, conversation="c", id=granted.id)
+    assert (await client.grants(), await client.reviews(), ran) == ([], [], [("lookup", 1)])
+    assert await client.get(bystander.id) == bystander
+    assert (await client.ask("support", "Any brushes?")).answer == "Ask at the desk."
+    assert MARK not in parrot.prompts[-1].model_dump_json()
+    assert (await client.learning_runs("support"))[0].cases[0].after.draft == "[erased]"
