@@ -5,14 +5,18 @@ import pytest
 from temporalio.service import RPCError, RPCStatusCode
 
 from handraise.core.agent import Agent
+from handraise.core.candidate import Blamed
 from handraise.core.errors import Conflict, Invalid, NotFound
 from handraise.core.request import Question
+from handraise.desk import erasure
 from handraise.desk.mending import mend_requests
+from handraise.store import examples, runs
+from handraise.store.database import open_store
 from tests.support.actions import held
 from tests.support.learning import Parrot, learner
 from tests.support.provider import Calls
 from tests.support.service import eventually, new_id
-from tests.support.stored import everything, one_lesson, shop
+from tests.support.stored import everything, install, named, one_lesson, shop
 
 MARK = "quokkafeather"
 
@@ -115,3 +119,20 @@ async def test_no_trace_stays_in_the_store_or_in_temporal(start, server, folder,
     assert (await client.ask("support", "Any brushes?")).answer == "Ask at the desk."
     assert MARK not in parrot.prompts[-1].model_dump_json()
     assert (await client.learning_runs("support"))[0].cases[0].after.draft == "[erased]"
+
+
+@pytest.mark.both_databases
+async def test_the_judges_words_on_its_case_or_example_go_too(folder, database_url):
+    await install(folder, database_url)
+    id = named(await everything(database_url))["answer that taught"]
+    blamed = [(2, "1", MARK), (1, "config-1", MARK), (2, "config-1", "It says Aisle 4, by the café. So it is wrong.")]
+
+    async with open_store(database_url) as store, store.write() as tx:
+        work = (await runs.get(tx, 1)).work
+        await runs.keep_work(tx, 1, work, blamed=[Blamed(example=e, case=c, reason=r) for e, c, r in blamed])
+        await examples.move(tx, "support", [(2, 2)], "set_aside", f"It broke case 1. {MARK}")
+        await erasure.from_store(tx, id, "test")
+
+        reasons = [item.reason for item in (await runs.get(tx, 1)).work.blamed]
+        assert reasons == ["[erased]", "[erased]", "It says [erased] So it is wrong."]
+        assert (await examples.get(tx, "support", 2)).note == "It broke case 1."
