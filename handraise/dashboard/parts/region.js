@@ -18,7 +18,12 @@ export function region({ load, draw, signal, on = () => false, pause }) {
         const data = await load();
         const fresh = JSON.stringify(data);
         // An update that changes nothing must not disturb a selection.
-        if (!signal.aborted && fresh !== shown) fill(element, draw(data, element.reload));
+        if (!signal.aborted && fresh !== shown) {
+          // Drawing may move a form that is being typed in, which takes its focus away.
+          const focused = document.activeElement;
+          fill(element, draw(data, element.reload));
+          if (element.contains(focused)) focused.focus({ preventScroll: true });
+        }
         shown = fresh;
       } catch (error) {
         if (error.status === undefined) reportError(error);
