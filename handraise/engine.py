@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Awaitable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import quote
 
@@ -114,8 +114,9 @@ class Engine:
         types = ", ".join(f"'{name}'" for name in sorted(set(WORKFLOW_OF.values())))
         return f"TaskQueue = '{self.task_queue}' AND ExecutionStatus = 'Running' AND WorkflowType IN ({types})"
 
-    async def count_running(self) -> int:
-        return (await self.client.count_workflows(self._running)).count
+    async def count_running(self, before: datetime | None = None) -> int:
+        started = f" AND StartTime < '{before.isoformat()}'" if before else ""
+        return (await self.client.count_workflows(self._running + started)).count
 
     async def running_ids(self) -> set[str]:
         """From Temporal's search index, which may lag."""

@@ -20,10 +20,11 @@ async def mend_requests(backend: Backend, *, thorough: bool) -> None:
     async with backend.store.read() as db:
         unwoken = await requests.live_ids(db, before=now(), wake=True)
         suspects = {*unwoken, *await requests.live_ids(db, before=before, status="running")}
-        live = await requests.count_live(db)
+        live = await requests.count_live(db, before=before)
     for id in unwoken:
         await engine.wake(id)
-    if live and (thorough or live != await engine.count_running()):
+    # Both counts leave out the newest requests. Under any traffic those differ, and every round would list all.
+    if live and (thorough or live != await engine.count_running(before)):
         async with backend.store.read() as db:
             expected = set(await requests.live_ids(db, before=before))
         suspects |= expected - await engine.running_ids()

@@ -215,5 +215,5 @@ async def live_ids(
     return [row["id"] for row in await db.rows(query)]
 
 
-async def count_live(db: Reader) -> int:
-    return int(await db.value(select(func.count()).where(requests.c.live == true())))
+async def count_live(db: Reader, *, before: datetime) -> int:
+    return int(await db.value(select(func.count()).where(requests.c.live == true(), requests.c.created_at < before)))

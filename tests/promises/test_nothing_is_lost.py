@@ -1,6 +1,6 @@
 import asyncio
 import signal
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import psutil
 import pytest
@@ -8,7 +8,7 @@ import pytest
 import handraise
 from handraise import Config, Conflict
 from handraise.core.request import Question
-from handraise.desk import answers
+from handraise.desk import answers, mending
 from tests.support.processes import client_of, environment, run
 from tests.support.project import Project
 from tests.support.service import agent, eventually, new_id
@@ -126,3 +126,28 @@ async def test_mending_finishes_what_a_crash_between_store_and_temporal_left(sta
     await service.client.decide(id, "reject")
 
     assert (await service.temporal.get_workflow_handle(id).result())["outcome"] == "rejected"
+
+
+async def test_mending_lists_the_waiting_workflows_only_when_one_is_missing(start, monkeypatch):
+    service = await start(Config(agents={"support": agent("Probably.", 0.5)}, mend_every="1d"))
+    backend, engine, lists = service.backend, service.backend.engine, []
+    review = await service.hold()
+
+    async def indexed(count):
+        return await engine.count_running() == count
+
+    await eventually(lambda: indexed(1))
+    await service.temporal.get_workflow_handle(engine.own_id("mend-at-start")).result()
+    running_ids, margin_passed = engine.running_ids, datetime.now(UTC) + timedelta(seconds=5)
+    monkeypatch.setattr(engine, "running_ids", lambda: lists.append(1) or running_ids())
+    monkeypatch.setattr(mending, "now", lambda: margin_passed)
+    async with backend.store.write() as tx:  # Traffic: a request whose workflow is just about to start.
+        await answers.accept(backend, tx, "support", Question(query="Hi"), "app")
+
+    await mending.mend_requests(backend, thorough=False)
+    assert lists == []
+
+    await service.temporal.get_workflow_handle(review.id).terminate()
+    await eventually(lambda: indexed(0))
+    await mending.mend_requests(backend, thorough=False)
+    assert (lists, (await service.client.get(review.id)).outcome) == ([1], "cancelled")
