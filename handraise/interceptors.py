@@ -1,14 +1,17 @@
 """Turning what Temporal would retry without end, or log as a crash, into plain failures with a cause."""
 
+import logging
 from typing import Any
 
-from temporalio import worker
+from temporalio import activity, worker
 from temporalio.common import RawValue
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
-from handraise.core.errors import HandraiseError
+from handraise.core.errors import HandraiseError, Unavailable
 from handraise.encryption import key_of, missing_key
 from handraise.workflows.review import RequestWorkflow
+
+log = logging.getLogger(__name__)
 
 
 class _OneInput(worker.WorkflowInboundInterceptor):
@@ -26,7 +29,9 @@ class _Refusals(worker.ActivityInboundInterceptor):
         try:
             return await super().execute_activity(input)
         except HandraiseError as error:
-            if error.status >= 500:
+            if isinstance(error, Unavailable):  # An outage fails every step in progress: a line each is enough.
+                log.warning("%s The step %s failed.", error.message, activity.info().activity_type)
+            elif error.status >= 500:
                 raise
             raise ApplicationError(
                 error.message, type=type(error).__name__, category=ApplicationErrorCategory.BENIGN
