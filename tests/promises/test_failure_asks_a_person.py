@@ -61,6 +61,7 @@ async def test_temporal_retries_what_may_pass_and_no_more(start, server, provide
     await service.keep_history(review.id, "answer/judge-failed", finished=False)
 
 
+@pytest.mark.both_databases
 async def test_nonsense_from_a_users_function_goes_to_review_with_the_cause(start):
     scores = {"nan": float("nan"), "high": 1.01, "low": -0.1, "prose": "good", "true": True, "raises": KeyError("oops")}
     model = ScriptedModel({name: name for name in scores} | {"empty": " ", "none": [None], "nul": "a\0b"})

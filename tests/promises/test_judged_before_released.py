@@ -48,6 +48,7 @@ async def test_nothing_that_a_caller_can_reach_shows_a_held_draft_or_the_judges_
     assert any("A person's answer." in text for text in shown)
 
 
+@pytest.mark.both_databases
 async def test_a_caller_sees_only_its_own_requests(start):
     service = await start(agent())
     theirs, http = await service.client.ask("support", "Hi"), await service.http("other", "caller")
