@@ -14,12 +14,12 @@ from handraise.answering.teacher import Teacher
 from handraise.backend import Backend
 from handraise.core.candidate import Order
 from handraise.core.errors import ModelFailure
+from handraise.core.example import Rewriting
 from handraise.core.fields import Record
 from handraise.core.prompt import Precedent
 from handraise.core.report import RunOutcome
 from handraise.desk import learning as desk
 from handraise.desk import triggers, versions
-from handraise.desk.previews import Rewriting
 from handraise.learning import optimizers, regression, reruns
 from handraise.learning.run import Run
 from handraise.store import requests, runs
@@ -118,7 +118,7 @@ class LearningActivities:
             async with self._backend.store.read() as db:
                 request = await requests.get(db, rewriting.request)
                 context = await context_of(db, request)
-            example = rewriting.example(request)
+            example = rewriting.example(request.query)
             teacher = Teacher(self._pipeline.roster, request.agent, self._backend.config.agent(request.agent))
             try:
                 return await teacher.rewrite(example, context)

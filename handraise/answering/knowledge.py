@@ -85,7 +85,7 @@ class Knowledge:
 
     async def by_nearness(self, policy: Policy, query: str, ids: Collection[int]) -> list[int]:
         """These examples of a prepared version, nearest to the query first. With no vectors, latest first."""
-        library, cosines = self._library(policy.agent), {}
+        library, cosines = self._library(policy.agent), dict[int, float]()
         if len(library.good) or len(library.rejected):
             vector = await asyncio.to_thread(self._embeddings.of_query, query, policy.spec.public)
             for index in (library.good, library.rejected):

@@ -33,8 +33,8 @@ async def judged(
             context,
             draft,
             confidence=confidence,
-            expected=case and case.expected,
-            hint=case and case.hint,
+            expected=case.expected if case else None,
+            hint=case.hint if case else None,
         )
     except ModelFailure as failure:
         raise JudgeFailure(

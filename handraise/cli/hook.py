@@ -6,7 +6,7 @@ import os
 import sys
 import tempfile
 import uuid
-from typing import Any
+from collections.abc import Callable
 
 import click
 
@@ -24,7 +24,7 @@ _NAMES = {"claude-code": "Claude Code", "codex": "Codex"}
 _TRUST = "Codex skips a new or changed hook until you trust it: start Codex, and type /hooks."
 
 
-def _host_option(default: str) -> Any:
+def _host_option(default: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option("--host", "hosts", type=click.Choice(HOSTS), multiple=True, help=f"Default: {default}.")
 
 

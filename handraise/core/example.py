@@ -1,6 +1,6 @@
 """Examples, the lessons drawn from them, and the cases that versions are checked against."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -14,6 +14,7 @@ ExampleState = Literal["new", "active", "set_aside", "withdrawn"]
 """`new` waits for a learning run, `active` is in the active version, and `set_aside` was blamed or rolled back."""
 MAX_IMPORT = 1000
 """Examples in one call."""
+REWRITE_WITHIN = timedelta(seconds=75)
 
 
 class NewExample(Precedent):
@@ -69,6 +70,18 @@ class Intent(Input):
     decision: Choice = "approve"
     answer: FilledText | None = None
     reasoning: Text = ""
+
+
+class Rewriting(Record):
+    """The input of the `rewrite` workflow."""
+
+    request: str
+    intent: Intent
+    answer: str
+
+    def example(self, query: str) -> NewExample:
+        intent = self.intent
+        return NewExample(decision=intent.decision, query=query, answer=self.answer, reasoning=intent.reasoning)
 
 
 class Teaching(Record):

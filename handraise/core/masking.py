@@ -94,7 +94,8 @@ def _masked(texts: list[str], public: str) -> list[str]:
     """The first text is the query. A name or an address is the customer's only if the query holds it."""
     allowed = {fold(public[item.start : item.end]) for item in (*_identifiers(public), *_people(public))}
     own = {fold(texts[0][item.start : item.end]) for item in _people(texts[0])}
-    details, words = [], {}
+    details: list[list[_Detail]] = []
+    words: dict[str, str] = {}
     for text in texts:
         people = (item for item in _people(text) if fold(text[item.start : item.end]) in own)
         found = [*_identifiers(text), *people]

@@ -81,7 +81,9 @@ class Content(Record):
         return hashlib.sha256(self.content().model_dump_json(exclude=_NO_EFFECT).encode()).hexdigest()[:32]
 
     def tune(self, key: Tunable, value: Any) -> "Content":
-        change = {key: value} if key == "system_prompt" else {"gate": self.spec.gate.model_copy(update={key: value})}
+        change: dict[str, Any] = {key: value}
+        if key != "system_prompt":
+            change = {"gate": self.spec.gate.model_copy(update=change)}
         changes = {"spec": self.spec.model_copy(update=change), "tuned": sorted({*self.tuned, key})}
         return self.content().model_copy(update=changes)
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-from datetime import timedelta
 
 from temporalio.client import WorkflowFailureError
 from temporalio.common import WorkflowIDConflictPolicy
@@ -13,32 +12,16 @@ from handraise.answering.grounds import context_of
 from handraise.answering.roster import teacher_of
 from handraise.backend import Backend
 from handraise.core.errors import ModelFailure
-from handraise.core.example import Intent, NewExample, Teaching
-from handraise.core.fields import Record
+from handraise.core.example import REWRITE_WITHIN, Intent, Rewriting, Teaching
 from handraise.core.identity import Identity
 from handraise.core.masking import mask_example
 from handraise.core.prompt import Context, Precedent
 from handraise.desk import teaching
 from handraise.desk.examples import digest
 from handraise.store import requests, spot_checks
-from handraise.store.requests import RequestRow
 
-PATIENCE = timedelta(seconds=75)
 # A capital in the middle of a sentence, or a long number.
 _PARTICULAR = re.compile(r"(?<=[\w,] )[A-ZÀ-Þ][^\W\d_]{2,30}|\d{3,30}")
-
-
-class Rewriting(Record):
-    """The input of the `rewrite` workflow."""
-
-    request: str
-    intent: Intent
-    answer: str
-
-    def example(self, request: RequestRow) -> NewExample:
-        return NewExample(
-            decision=self.intent.decision, query=request.query, answer=self.answer, reasoning=self.intent.reasoning
-        )
 
 
 async def preview(backend: Backend, id: str, who: Identity, intent: Intent) -> Teaching:
@@ -81,10 +64,10 @@ async def _rewritten(backend: Backend, rewriting: Rewriting) -> Precedent:
         id=engine.own_id(f"rewrite/{rewriting.request}/{digest(rewriting)}"),
         task_queue=engine.task_queue,
         id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-        execution_timeout=PATIENCE,
+        execution_timeout=REWRITE_WITHIN,
     )
     try:
-        return Precedent.model_validate(await asyncio.wait_for(calling, PATIENCE.total_seconds()))
+        return Precedent.model_validate(await asyncio.wait_for(calling, REWRITE_WITHIN.total_seconds()))
     except (WorkflowFailureError, RPCError, TimeoutError) as error:
         cause = error.__cause__
         raise ModelFailure(

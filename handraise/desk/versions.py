@@ -31,14 +31,14 @@ async def diff(db: Reader, before: Policy, after: Policy) -> Diff:
     agent = after.agent
     had, has = members(before.examples), members(after.examples)
     old, new = (dict(_settings(side.spec.model_dump(exclude={"system_prompt"}))) for side in (before, after))
-    prompts = (side.spec.system_prompt.splitlines() for side in (before, after))
+    old_prompt, new_prompt = (side.spec.system_prompt.splitlines() for side in (before, after))
     return Diff(
         before=before.version,
         after=after.version,
         settings=[
             Change(setting=k, before=old.get(k), after=new.get(k)) for k in old | new if old.get(k) != new.get(k)
         ],
-        prompt=list(unified_diff(*prompts, lineterm=""))[2:],
+        prompt=list(unified_diff(old_prompt, new_prompt, lineterm=""))[2:],
         lessons_added=await lessons.some(db, agent, [id for id in after.lessons if id not in before.lessons]),
         lessons_removed=await lessons.some(db, agent, [id for id in before.lessons if id not in after.lessons]),
         examples_added=await examples.some(db, agent, sorted(has - had)[-_SHOWN:]),

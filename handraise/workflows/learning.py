@@ -6,8 +6,8 @@ from temporalio.exceptions import ApplicationError
 from handraise.activities.calls import Calling
 from handraise.activities.learning import Begun, Ending, LearningActivities
 from handraise.core.candidate import Order
+from handraise.core.example import REWRITE_WITHIN, Rewriting
 from handraise.core.prompt import Precedent
-from handraise.desk.previews import PATIENCE, Rewriting
 from handraise.workflows.steps import CallFailed, bookkeep, call_model
 
 _STARTS = 3
@@ -38,15 +38,16 @@ class LearningWorkflow:
             begun = await bookkeep(LearningActivities.begin_learning, order, "Begin from the active version")
             if begun is None:
                 return "unchanged"
+            run = begun.run
             try:
                 ending = await self._attempt(begun)
             except CallFailed as failure:
-                ending = Ending(run=begun.run, outcome="error", summary=f"The run stopped: {failure}")
+                ending = Ending(run=run, outcome="error", summary=f"The run stopped: {failure}")
             if ending is not None:
                 break
         else:
             summary = "The active version or the cases kept changing during the check, so nothing was promoted."
-            ending = Ending(run=begun.run, outcome="error", summary=summary)
+            ending = Ending(run=run, outcome="error", summary=summary)
         return await bookkeep(LearningActivities.finish_learning, ending, "Write the report")
 
     async def _attempt(self, begun: Begun) -> Ending | None:
@@ -80,7 +81,7 @@ class RewriteWorkflow:
 
     @workflow.run
     async def run(self, rewriting: Rewriting) -> Precedent:
-        calling = Calling(seconds=PATIENCE.total_seconds(), attempts=2)
+        calling = Calling(seconds=REWRITE_WITHIN.total_seconds(), attempts=2)
         try:
             return await call_model(LearningActivities.rewrite_example, rewriting, calling, "Propose a rewrite")
         except CallFailed as failure:
