@@ -1,6 +1,7 @@
 import base64
 import json
 import os
+import socket
 
 import pytest
 from click.testing import CliRunner
@@ -9,7 +10,6 @@ from handraise.cli.doctor import doctor as command
 from handraise.config import Config
 from handraise.doctor.examination import examine
 from handraise.doctor.findings import Findings
-from handraise.service.ports import free_ports
 from tests.support.processes import environment, run
 from tests.support.service import agent
 
@@ -63,13 +63,20 @@ async def test_it_names_each_fault_with_its_fix(doctor, start, settings, postgre
         assert found.startswith("problem") and fix in found and key[1:] not in found
 
 
-async def test_the_command_reports_every_problem_at_once_and_no_secret(tmp_path):
+@pytest.fixture
+def closed():
+    """An address that is ours, and refuses every connection."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"127.0.0.1:{held.getsockname()[1]}"
+
+
+async def test_the_command_reports_every_problem_at_once_and_no_secret(tmp_path, closed):
     (tmp_path / "handraise.toml").write_text('[agents.support]\nsystem_prompt = "Answer."\njudge.rubric = "Right?"')
-    temporal, database = free_ports(0, 0)
     env = {
-        "TEMPORAL_ADDRESS": f"127.0.0.1:{temporal}",
+        "TEMPORAL_ADDRESS": closed,
         "TEMPORAL_API_KEY": "the-key-to-temporal",
-        "HANDRAISE_DATABASE_URL": f"postgresql://shop:{PASSWORD}@127.0.0.1:{database}/shop",
+        "HANDRAISE_DATABASE_URL": f"postgresql://shop:{PASSWORD}@{closed}/shop",
     }
 
     ran = await run("doctor", env=env, cwd=tmp_path)
