@@ -38,9 +38,8 @@ from handraise.store.transaction import now
 TARGET_MS = 200
 DAYS = 28
 GROUPS = {"support": None, "billing": "finance", "legal": "counsel"}
-WORDS = (
-    ["my", "order", "the", "delivery", "of", "paint", "was", "late", "and", "I", "would", "like", "to", "know", "when", "a", "new", "drill", "can", "be", "sent", "or", "returned"]
-)
+SENTENCE = "my order the delivery of paint was late and I would like to know when a new drill can be sent or returned"
+WORDS = SENTENCE.split()
 Row = tuple[Table, dict[str, Any]]
 
 
@@ -62,11 +61,12 @@ def rows_of(number: int, total: int, is_open: bool, behaviours: dict[str, str], 
     verdict = {"score": score, "checks": [{"id": "rubric", "score": score, "reason": query}]}
     yield requests, {
         "id": id, "kind": "answer", "agent": agent, "caller": "shop", "group": GROUPS[agent], "trial": False,
-        "status": "waiting" if is_open else "done", "outcome": OUTCOMES[decision] if decision else None if held else "released",
+        "status": "waiting" if is_open else "done",
+        "outcome": OUTCOMES[decision] if decision else None if held else "released",
         "policy_version": 1, "score": score, "held": held, "created_at": at, "finished_at": end, "live": False,
         "input_tokens": chance.randint(600, 1400), "output_tokens": chance.randint(80, 300), "digest": id * 2,
-        "words": f"{id} {query} {'' if is_open else draft}".lower(), "query": query, "answer": None if is_open else draft,
-        "metadata": {}, "detail": {}, "body": {"query": query},
+        "words": f"{id} {query} {'' if is_open else draft}".lower(), "query": query,
+        "answer": None if is_open else draft, "metadata": {}, "detail": {}, "body": {"query": query},
     }  # fmt: skip
     for kind, found in (("draft", draft), ("verdict", verdict)):
         yield steps, {"request": id, "key": f"{kind}:0", "step": {"kind": kind, "at": at, kind: found}}
@@ -113,11 +113,11 @@ def calls(id: str) -> list[str]:
     """Filters and searches that match nothing are the slowest, since they read every row."""
     long_ago = f"{now() - timedelta(days=91):%Y-%m-%dT%H:%M:%SZ}"
     return [
-        "reviews?limit=50", "reviews?limit=50&agent=billing&cause=sensitive", "reviews?kind=check", "reviews?state=expired",
-        "insights/queue", "spot-checks?limit=50",
-        "requests", "requests?q=paint+late", "requests?q=zeppelin", "requests?q=order+zeppelin", "requests?outcome=expired",
-        "requests?agent=billing&status=waiting", "requests?kind=task", "requests?caller=nobody", f"requests?until={long_ago}",
-        f"requests/{id}/timeline",
+        "reviews?limit=50", "reviews?limit=50&agent=billing&cause=sensitive", "reviews?kind=check",
+        "reviews?state=expired", "insights/queue", "spot-checks?limit=50",
+        "requests", "requests?q=paint+late", "requests?q=zeppelin", "requests?q=order+zeppelin",
+        "requests?outcome=expired", "requests?agent=billing&status=waiting", "requests?kind=task",
+        "requests?caller=nobody", f"requests?until={long_ago}", f"requests/{id}/timeline",
         "insights/activity", "insights/activity?agent=support", f"insights/activity?since={long_ago}",
         "insights/waits", f"insights/waits?since={long_ago}", "insights/errors", f"insights/errors?since={long_ago}",
         *(f"agents/support/{name}" for name in ("proof", "policies", "runs", "examples", "cases", "suggestions")),

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -41,6 +42,7 @@ def numbered_rows(path: str | os.PathLike[str], *columns: str | Sequence[str]) -
         text = file.read_bytes().decode("utf-8-sig")
         if "\0" in text:
             raise Invalid("it holds NUL characters, so it is not UTF-8 text. Save it as CSV UTF-8 or JSONL")
+        text = _without_fence(text)
         is_json = is_jsonl(file) or text.lstrip().startswith("{")
         return list((_json_rows if is_json else _csv_rows)(text, wanted))
     except OSError as error:
@@ -50,6 +52,14 @@ def numbered_rows(path: str | os.PathLike[str], *columns: str | Sequence[str]) -
         raise Invalid(f"{file}: line {line} is not UTF-8 text. Save the file as CSV UTF-8 or JSONL.") from None
     except Invalid as error:
         raise Invalid(f"{file}: {error.message}.") from None
+
+
+def _without_fence(text: str) -> str:
+    """A table copied from a chat may keep its code fence. The lines stay, so that their numbers hold."""
+    opening = re.match(r"\s*(```[^\r\n]*)", text)
+    if opening is None or not text.rstrip().endswith("\n```"):
+        return text
+    return text[: opening.start(1)] + text[opening.end() :].rstrip().removesuffix("```")
 
 
 def _renames(present: Collection[str], wanted: list[list[str]]) -> dict[str, str] | None:

@@ -26,4 +26,4 @@ class Pipeline(Protocol):
         """The released answer."""
 
     async def hold(self) -> Callable[[], Awaitable[str]]:
-        """Ask "unsure", and return once it waits for a person. What it returns approves, and gives the caller's answer."""
+        """Ask "unsure", and return once it waits for a person. What it returns approves, and gives the answer."""

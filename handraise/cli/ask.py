@@ -97,4 +97,4 @@ async def _report_dry_runs(client: Client, agent: str, as_json: bool) -> None:
         print_json(report)
     else:
         held = {f"would hold: {cause}": count for cause, count in report.would_hold.items()}
-        print_shares(Counter(held, released=report.released))
+        print_shares(Counter(held | {"released": report.released}))

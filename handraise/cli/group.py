@@ -1,6 +1,7 @@
 """Every command. A command's module is imported only when it runs, so `--help` starts fast."""
 
 import importlib
+import io
 import sys
 
 import click
@@ -58,6 +59,8 @@ def handraise() -> None:
 
 
 def run() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A terminal that lacks a character must not end the command.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         handraise(prog_name="handraise")
     except HandraiseError as error:

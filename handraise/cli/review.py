@@ -49,7 +49,7 @@ def _client(url: str | None, data: str | None) -> Iterator[BlockingClient]:
 @url_option
 @data_option
 @click.pass_context
-def review(context: click.Context, as_json: bool, **options: Any) -> None:
+def review(context: click.Context, /, as_json: bool, **options: Any) -> None:
     """Work the queue, most urgent first. The commands below do one thing each, for scripts."""
     if context.invoked_subcommand is not None:
         return

@@ -125,7 +125,7 @@ class _Console(Approver):
     async def decide(self, client: Client, id: str) -> None:
         async with self._turns.setdefault(client, asyncio.Lock()):
             if (review := await still_open(client, id)) is None:
-                return None
+                return
             terminal().rule()
             show(review)
             while (fields := await call_function(_ask_or_skip, review)) is not None:

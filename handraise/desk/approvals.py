@@ -49,7 +49,7 @@ async def decide(
     earlier = [] if edited else review.detail.get("approvals", [])
     if any(map(who.is_named, earlier)):
         raise Conflict(f"{who.name} has already approved this. It needs a second person.", state="open")
-    detail = review.detail | {"approvers": needed, "approvals": [*earlier, who.name]}
+    detail: dict[str, Any] = review.detail | {"approvers": needed, "approvals": [*earlier, who.name]}
     if edited:
         original = request.detail["arguments"]
         edit = {"original_arguments": original, "edited_by": who.name, "edit_reason": decision.reasoning}

@@ -53,7 +53,8 @@ class RequestRow(Record):
     def shown(self) -> AnyRequest:
         detail = as_of(self.detail, now()) if self.kind == "action" else self.detail
         if detail.get("waiting_on"):  # Its own review is not open, but to its caller it waits all the same.
-            detail = detail | ({"status": "waiting"} if self.status == "running" else {"waiting_on": []})
+            paused: dict[str, Any] = {"status": "waiting"} if self.status == "running" else {"waiting_on": []}
+            detail = detail | paused
         return any_request.validate_python(vars(self) | detail)
 
     @property

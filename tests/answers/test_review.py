@@ -29,7 +29,8 @@ async def test_each_way_that_a_review_ends(start):
     assert ending(await client.wait_for(cancelled)) == ("cancelled", REFUSAL, "fallback")
     assert ending(expired) == ("expired", REFUSAL, "fallback")
     assert await client.reviews() == []
-    for name, id in dict(overridden=overridden, rejected=rejected, cancelled=cancelled, expired=expired.id).items():
+    ids = {"overridden": overridden, "rejected": rejected, "cancelled": cancelled, "expired": expired.id}
+    for name, id in ids.items():
         with pytest.raises(Conflict):
             await client.decide(id, "approve", "Too late.")
         assert (await service.temporal.get_workflow_handle(id).result())["outcome"] == name

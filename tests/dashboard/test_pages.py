@@ -1,5 +1,6 @@
 import random
 import re
+from itertools import pairwise
 
 from playwright.async_api import expect
 
@@ -140,7 +141,7 @@ async def test_the_policy_is_strict_and_a_diff_always_gives_back_both_texts(star
         "".join(chance.choices(["a", "bé", " ", " ", "\n", ".", "😀"], k=size))
         for size in [*range(40)] * 10 + [9000] * 2
     ]
-    pairs = [*zip(texts, texts[1:], strict=False), (texts[9], texts[9])]
+    pairs = [*pairwise(texts), (texts[9], texts[9])]
     page = await new_page()
     await page.goto(service.client.url)
     diffs = await page.evaluate(

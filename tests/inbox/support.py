@@ -106,6 +106,6 @@ async def made_up_tasks(client, conversation):
         conversation,
         "do",
         "Add the Stripe test key to `.env.local`",
-        detail="Name it `STRIPE_KEY`. You’ll find it at https://dashboard.stripe.com/test/apikeys. Don’t paste it here.",
+        detail="Name it `STRIPE_KEY`. It is at https://dashboard.stripe.com/test/apikeys. Don’t paste it here.",
     )
     await client.assign(conversation, "answer", "What should the order confirmation email say?", timeout="4h")

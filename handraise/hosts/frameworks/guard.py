@@ -163,7 +163,7 @@ class Guard:
 
     @overload
     def __call__(
-        self, *, name: str | None = None, hide: Collection[str] = (), raises: bool = False
+        self, /, *, name: str | None = None, hide: Collection[str] = (), raises: bool = False
     ) -> Callable[[Callable[P, T]], Callable[P, T]]: ...
 
     def __call__(

@@ -31,7 +31,8 @@ async def main(shots):
             await made_up_tasks(client, "preview")
             async with hosting(DataFolder(Path(data)), "preview") as url:
                 if shots:
-                    return await screenshots(url, shots)
+                    await screenshots(url, shots)
+                    return
                 print(f"The preview is at {url}. Ctrl-C stops it.", flush=True)
                 await asyncio.Event().wait()
 
