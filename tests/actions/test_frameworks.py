@@ -135,6 +135,17 @@ async def test_a_model_that_reuses_its_call_ids_still_gets_each_call_run(start, 
     assert loop.ran == [5] * 4
 
 
+async def test_an_openai_agents_run_never_gets_the_result_of_another_with_the_same_call_id(start):
+    await start(RULES)
+    loop, turns, group = Loop("adapter", []), [("call_0", REFUND | {"amount": 5})], new_id()
+    tools = guard_tools(guard, [agents.function_tool(loop.plain())])
+
+    for query, group_id in [(QUERY, None), (QUERY, None), (QUERY, group), ("And once more.", group)]:
+        await agents.Runner.run(openai_agent(turns, tools), query, run_config=agents.RunConfig(group_id=group_id))
+
+    assert loop.ran == [5] * 4
+
+
 async def test_a_langgraph_interrupt_waits_with_nothing_running_and_two_resumes_give_one_run(start):
     service, loop, config = await start(RULES), Loop("adapter", []), {"configurable": {"thread_id": new_id()}}
     model = Scripted(messages=iter([next(chat_model([("call-1", REFUND)]).messages), "Done.", "Done."]))
@@ -166,9 +177,10 @@ async def test_the_calls_before_an_interrupt_do_not_run_again_with_their_node(st
     assert loop.ran == [5, 5, 250]
 
 
-async def test_an_openai_agents_state_that_is_resumed_twice_runs_its_tool_once(start):
+@pytest.mark.parametrize("call_id", ["call_Xy7Qw2Lm9Za", "call_0"])
+async def test_an_openai_agents_state_that_is_resumed_twice_runs_its_tool_once(start, call_id):
     await start(RULES)
-    loop, turns = Loop("adapter", []), [(new_id(), REFUND | {"amount": 5})]
+    loop, turns = Loop("adapter", []), [(call_id, REFUND | {"amount": 5})]
     tools = guard_tools(guard, [agents.function_tool(loop.plain(), needs_approval=True)])
     saved = (await agents.Runner.run(openai_agent(turns, tools), QUERY)).to_state().to_json()
 

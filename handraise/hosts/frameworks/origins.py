@@ -1,6 +1,7 @@
 """Where a tool call comes from: its conversation, the user's query, and what makes a rerun of it the same request."""
 
 import hashlib
+import re
 import sys
 import threading
 import uuid
@@ -11,10 +12,15 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
+from pydantic_core import to_jsonable_python
+
 from handraise.core.assessment import canonical
 from handraise.core.prompt import Context
 
 T = TypeVar("T")
+
+_NUMBERED = re.compile(r"(^[A-Za-z]{0,4}|[\W_])\d{1,4}$")
+"""A call id from a model that counts its calls: `0`, `call_0` or `functions.refund:0`."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +120,17 @@ def of_openai_agents(run: Any) -> Origin:
     # Without a group, the run is the conversation, and its usage is the one object that spans it.
     name = group or _kept_with(run.usage, lambda: f"run-{uuid.uuid4()}")
     query = _text(asked[-1].get("content")) if asked else None
-    return Origin(name, query, call_id=call_id, key=(group, call_id) if call_id else None)
+    return Origin(name, query, call_id=call_id, key=_openai_agents_key(run, group, call_id) if call_id else None)
+
+
+def _openai_agents_key(run: Any, group: str | None, call_id: str) -> tuple[object, ...] | None:
+    if not _NUMBERED.search(call_id):
+        return group, call_id
+    # Such an id comes again in every run, so alone it would give one run the recorded result of another. The run's
+    # input tells a group's runs apart. With no group, only a call that a saved state has approved can be a rerun.
+    if group or run.is_tool_approved(run.tool_name, call_id):
+        return group, call_id, to_jsonable_python(run.turn_input, fallback=repr)
+    return None
 
 
 def of_graph_node(call_id: str | None, call: str) -> Origin:
