@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
 # Tests start many processes, and without bytecode each would compile the whole package again.
 unexport PYTHONDONTWRITEBYTECODE
@@ -36,11 +36,13 @@ $(BIN)/python:
 
 .venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing handraise into .venv. The first time, this takes a minute or two."
-	@$(INSTALL) .
+	@$(INSTALL) --editable .
 	@touch $@
 
+# uv, because the tests of installing then find every package in its cache.
 .venv/.developer: pyproject.toml constraints.txt | $(BIN)/python
-	$(INSTALL) '.[dev]'
+	$(INSTALL) uv
+	$(BIN)/uv --quiet --native-tls pip install --python .venv --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/.installed
 
 node_modules/.package-lock.json: package-lock.json

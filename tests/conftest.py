@@ -1,5 +1,6 @@
 import asyncio
 import dataclasses
+import gc
 import os
 from contextlib import AsyncExitStack, closing
 
@@ -19,6 +20,7 @@ def pytest_configure(config):
         ours = name.startswith("HANDRAISE_") and name not in ("HANDRAISE_TEMPORAL_BIN", "HANDRAISE_EMBEDDING_DIR")
         if ours or name.startswith(("TEMPORAL_", "ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_", "OTEL_")):
             del os.environ[name]
+    gc.set_threshold(100_000)  # With every framework imported, the default spends minutes on collections.
     config.addinivalue_line("markers", "both_databases: run the test on SQLite and on Postgres")
 
 

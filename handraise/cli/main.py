@@ -11,6 +11,7 @@ _BROKEN = (
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # Most of a command's start goes on imports, which leave nothing to collect.
     args = sys.argv[1:]
     if len(args) > 1 and args[0] == "hook" and args[1].startswith("--") and "--help" not in args:
         _hook(args[1:])
@@ -21,7 +22,6 @@ def main() -> None:
 
 
 def _hook(options: list[str]) -> None:
-    gc.set_threshold(100_000)  # Most of a hook's time goes on imports, which leave nothing to collect.
     try:
         from handraise.hosts.coding.hook import run
     except Exception as error:
