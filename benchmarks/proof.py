@@ -14,11 +14,11 @@ from statistics import fmean
 
 import click
 
+from handraise.cli.files import numbered_rows
 from handraise.core.errors import Invalid
 from handraise.core.gate import Gate
 from handraise.core.proof import prove, split_pool
 from handraise.core.text import excerpt
-from handraise.files import numbered_rows
 
 Checks = Sequence[tuple[float, bool]]
 _WRONG = {"1": False, "true": False, "0": True, "false": True}

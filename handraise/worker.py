@@ -16,6 +16,7 @@ from handraise.activities.delivery import DeliveryActivities
 from handraise.activities.learning import LearningActivities, keep_schedules
 from handraise.activities.limits import Permits
 from handraise.activities.mend import MendActivities
+from handraise.activities.provider_workers import ProviderWorkers
 from handraise.activities.retention import RetentionActivities, keep_retention_schedule
 from handraise.activities.review import ReviewActivities
 from handraise.activities.task import TaskActivities
@@ -25,11 +26,10 @@ from handraise.answering.pipeline import Pipeline
 from handraise.answering.roster import Roster
 from handraise.backend import Backend
 from handraise.core.model_choice import seconds
-from handraise.interceptors import PlainFailures
-from handraise.provider_workers import ProviderWorkers
 from handraise.workflows.action import ActionWorkflow
 from handraise.workflows.answer import AnswerWorkflow
 from handraise.workflows.delivery import DeliveryWorkflow
+from handraise.workflows.interceptors import PlainFailures
 from handraise.workflows.learning import LearningWorkflow, RewriteWorkflow
 from handraise.workflows.mend import MendWorkflow
 from handraise.workflows.permit import PermitWorkflow

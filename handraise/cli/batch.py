@@ -11,13 +11,13 @@ from pathlib import Path
 from pydantic import ValidationError
 from rich.progress import MofNCompleteColumn, Progress
 
+from handraise.cli.files import Row, is_jsonl, numbered_rows
 from handraise.cli.output import console, print_json, print_table, say
 from handraise.cli.results import beside, read_results, result_of, write_results
 from handraise.client import Client
 from handraise.core.errors import HandraiseError, Invalid, NotFound
 from handraise.core.fields import describe
 from handraise.core.request import Answer, Question
-from handraise.files import Row, is_jsonl, numbered_rows
 
 _QUERY = ("query", "text", "question")
 _AS_TEXT = ("draft", "conversation")

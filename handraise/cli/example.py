@@ -7,6 +7,7 @@ from typing import Any, get_args
 import click
 
 from handraise.cli.common import json_option, with_client
+from handraise.cli.files import Row, numbered_rows
 from handraise.cli.output import print_fields, print_json, print_table, say
 from handraise.cli.policy import reason_option
 from handraise.cli.results import write_results
@@ -15,7 +16,6 @@ from handraise.core.errors import Invalid
 from handraise.core.example import ExampleState
 from handraise.core.review import Choice
 from handraise.core.text import excerpt, fold
-from handraise.files import Row, numbered_rows
 
 NUMBER = click.IntRange(min=1)
 _QUERY = ("query", "question", "text")

@@ -5,10 +5,10 @@ import json
 from pathlib import Path
 from typing import Any
 
+from handraise.cli.files import Row, is_jsonl, read_rows
 from handraise.core.errors import Invalid
 from handraise.core.request import Answer
 from handraise.core.text import fold, spreadsheet_cell
-from handraise.files import Row, is_jsonl, read_rows
 
 OURS = ("request_id", "status", "outcome", "answer", "choice", "answered_by", "policy_version", "would_hold")
 

@@ -21,8 +21,8 @@ async def replay(*paths: str | os.PathLike[str]) -> int:
     from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
 
     from handraise.connection import data_converter, keys_for
-    from handraise.interceptors import PlainFailures
     from handraise.worker import WORKFLOWS
+    from handraise.workflows.interceptors import PlainFailures
 
     files = [file for path in map(Path, paths) for file in (sorted(path.rglob("*.json")) if path.is_dir() else [path])]
     if not files:

@@ -1,7 +1,7 @@
 import pytest
 
 from handraise import Invalid
-from handraise.files import numbered_rows
+from handraise.cli.files import numbered_rows
 
 
 @pytest.mark.parametrize(
