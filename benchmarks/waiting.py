@@ -2,8 +2,9 @@
 
     python -m benchmarks.waiting [--reviews 10000] [--idle 30] [--json]
 
-Postgres, Temporal, one API process and one worker run with default settings. Every review has its own running
-workflow. One in ten is an answer, and the rest are tool calls. It exits with 1 if a target is missed.
+Postgres, Temporal, one API process and one worker run with default settings, but for the learning schedule. Every
+review has its own running workflow. One in ten is an answer, and the rest are tool calls.
+It exits with 1 if a target is missed.
 """
 
 import asyncio
@@ -29,6 +30,8 @@ system_prompt = "You answer."
 model = "python:benchmarks.waiting:draft"
 judge.scorer = "benchmarks.waiting:score"
 tools.ask = ["pay"]
+# A run on the hour would load the embedding model between two measurements.
+learning.every = "never"
 """
 AT_ONCE, DECISIONS = 24, 20
 COLUMNS = {

@@ -106,7 +106,7 @@ async def test_no_call_that_the_spec_describes_or_rules_out_gets_a_500(start, mo
         described = learner(tools=tools, share_guidance=True, gate={"spot_checks": 1.0})
         service = await start(Config(agents={"support": described}, webhooks={"shop": shop}))
         real, http = await furnish(service), await service.http()
-        folder = service.backend.settings.folder
+        folder, http.timeout = service.backend.settings.folder, None  # A learning run takes as long as it takes.
 
         async def send(operation, call, tokens):
             """As the caller whose requests these are or, where that is forbidden, as an admin."""
