@@ -12,8 +12,7 @@ from handraise.core.errors import ConfigError
 from handraise.core.model_choice import ModelChoice, name_of, seconds
 from handraise.core.policy import Spec
 from handraise.models.base import Model
-from handraise.models.python import FunctionModel
-from handraise.models.resolve import ModelSettings, hosted_model, object_model
+from handraise.models.resolve import ModelSettings, hosted_model, object_model, supports_tools
 
 Seat = Literal["drafter", "judge", "teacher"]
 
@@ -36,8 +35,10 @@ class Roster:
             with place(f"agents.{name}.model"):
                 if spec.drafter and spec.drafter.model != "local":
                     model = self.model(name, "drafter", spec.drafter)
-                    if agent.functions and isinstance(model, FunctionModel):
-                        raise ConfigError("a Python function cannot call `functions`. Use a hosted or LangChain model.")
+                    if agent.functions and not supports_tools(model):
+                        raise ConfigError(
+                            "this model cannot call `functions`. Use a hosted or LangChain model with tool calling."
+                        )
             with place(f"agents.{name}.functions"):
                 self.tools[name] = tools_of(config, name)
             with place(f"agents.{name}.judge"):

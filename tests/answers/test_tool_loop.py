@@ -2,6 +2,7 @@ import asyncio
 import json
 
 import pytest
+from langchain_core.language_models import FakeListChatModel
 
 import handraise
 from handraise import Agent, Config, ConfigError, Forbidden
@@ -169,10 +170,11 @@ async def test_a_tool_whose_worker_is_killed_never_runs_again(processes, setting
     assert "may or may not have taken effect" in server.requests[1].messages[-1]["content"]
 
 
-async def test_a_model_that_cannot_call_tools_stops_start_up(start):
-    described = Agent(
-        system_prompt="Hi", model=ScriptedModel("Hi"), judge={"scorer": len}, functions=[json.dumps], tools=RULES
-    )
+@pytest.mark.parametrize(
+    "model", [ScriptedModel("Hi"), FakeListChatModel(responses=["Hi"])], ids=["python", "langchain"]
+)
+async def test_a_model_that_cannot_call_tools_stops_start_up(start, model):
+    described = Agent(system_prompt="Hi", model=model, judge={"scorer": len}, functions=[json.dumps], tools=RULES)
 
     with pytest.raises(ConfigError, match="cannot call `functions`"):
         await start(Config(agents={"support": described}))
