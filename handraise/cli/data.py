@@ -11,8 +11,8 @@ from handraise.cli.output import say
 from handraise.client import Client
 from handraise.core.errors import Invalid
 from handraise.core.identity import LOCAL_PERSON
+from handraise.core.text import counted
 from handraise.desk import transfers
-from handraise.desk.learning import counted
 from handraise.desk.lost_time import Doubts
 from handraise.folder import DataFolder
 from handraise.store.access import place_of

@@ -10,7 +10,7 @@ from handraise.client import Client
 from handraise.core.errors import Conflict
 from handraise.core.example import Lesson
 from handraise.core.policy import WAITING, PolicyVersion
-from handraise.core.text import excerpt
+from handraise.core.text import counted, excerpt
 
 VERSION = click.IntRange(min=1)
 reason_option = click.option("--reason", default="", help="Why. It goes into the event log.")
@@ -174,7 +174,7 @@ async def proof(client: Client, agent: str, version: int | None, as_json: bool) 
     if as_json:
         return print_json(found)
     say(f"Version {found.policy_version}: {found.summary}")
-    held = f"{found.pool:,} request{'s' * (found.pool != 1)}"
+    held = counted(found.pool, "request")
     say(f"The pool holds {held}, with {found.open:,} to check. {found.draw_rate:.0%} of new ones are drawn.")
     points = [p for p in found.curve if p.checked and (round(p.threshold * 100) % 10 == 0 or p == found.at_threshold)]
     if points:

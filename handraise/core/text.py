@@ -61,3 +61,7 @@ _FORMULA = re.compile(r"'*(\s*[=+\-@＝＋－＠]|[\t\r])")
 def code_span(text: str) -> str:
     """A short excerpt that stays text where Markdown is rendered, as in Temporal's UI."""
     return "`" + excerpt(text, 120).replace("`", "'") + "`"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

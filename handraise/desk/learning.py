@@ -13,7 +13,7 @@ from handraise.core.policy import Policy
 from handraise.core.proof import POOL_TARGET, prove
 from handraise.core.report import RunOutcome
 from handraise.core.spans import size, spans_of
-from handraise.core.text import excerpt
+from handraise.core.text import counted, excerpt
 from handraise.desk import triggers
 from handraise.desk.examples import cases_of, digest
 from handraise.store import counters, examples, policies, runs, spot_checks
@@ -22,10 +22,6 @@ from handraise.store.runs import RunRow
 from handraise.store.transaction import Reader, Transaction
 
 Settled = Literal["done", "stale", "needs_drafts"]
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 async def usable_cases(backend: Backend, db: Reader, policy: Policy) -> list[KeptCase]:

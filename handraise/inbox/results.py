@@ -6,16 +6,16 @@ from typing import Any
 from mcp.types import CallToolResult, TextContent
 
 from handraise.core.task import Inbox, Response, Task
-from handraise.core.text import excerpt
+from handraise.core.text import counted, excerpt
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"
+def _some(number: int, noun: str) -> str:
+    return counted(number, noun) if number else f"no {noun}s"
 
 
 def standing(inbox: Inbox) -> str:
-    said = f"This conversation has {counted(len(inbox.open), 'open task')}"
-    said += f" and {counted(len(inbox.unread), 'unread response')}."
+    said = f"This conversation has {_some(len(inbox.open), 'open task')}"
+    said += f" and {_some(len(inbox.unread), 'unread response')}."
     return f"{said} Read each response, then pass its id to acknowledge_responses." if inbox.unread else said
 
 

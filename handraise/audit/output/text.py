@@ -7,7 +7,7 @@ from itertools import groupby
 import click
 
 from handraise.audit.report import SEVERITIES, Finding, Report, Severity
-from handraise.core.text import visible
+from handraise.core.text import counted, visible
 
 _COLOURS = {"critical": "bright_red", "high": "red", "medium": "yellow", "low": "blue", "info": "blue"}
 _WORST_FILES = 5
@@ -48,10 +48,6 @@ def _finding(finding: Finding) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _by_severity(counts: Counter[Severity]) -> str:
     return ", ".join(f"{counts[each]:,} {each}" for each in reversed(SEVERITIES) if counts[each])
 
@@ -71,9 +67,9 @@ def _worst_files(report: Report) -> Iterator[str]:
 
 def _summary(report: Report, min_severity: Severity) -> Iterator[str]:
     files, calls = len({run.source for run in report.runs}), sum(run.tool_calls for run in report.runs)
-    skipped = f" Skipped {_count(report.skipped, 'other file')}." if report.skipped else ""
-    conversations = _count(len(report.runs), "conversation")
-    yield f"Read {_count(calls, 'tool call')} in {conversations}, from {_count(files, 'file')}.{skipped}"
+    skipped = f" Skipped {counted(report.skipped, 'other file')}." if report.skipped else ""
+    conversations = counted(len(report.runs), "conversation")
+    yield f"Read {counted(calls, 'tool call')} in {conversations}, from {counted(files, 'file')}.{skipped}"
     statuses = ", ".join(f"{count:,} {status}" for status, count in report.statuses.most_common())
     yield f"Consequential calls: {statuses or 'none'}."
     if report.statuses["not recorded"]:
@@ -86,7 +82,7 @@ def _summary(report: Report, min_severity: Severity) -> Iterator[str]:
     elif not report.errors:
         yield click.style("No findings.", fg="green", bold=True)
     if report.errors:
-        yield click.style(f"The audit is incomplete: {_count(len(report.errors), 'error')}.", fg="red", bold=True)
+        yield click.style(f"The audit is incomplete: {counted(len(report.errors), 'error')}.", fg="red", bold=True)
 
 
 def _next_steps(report: Report, shown: list[Finding]) -> Iterator[str]:

@@ -16,9 +16,6 @@ import { APPROVE, EDIT, REJECT, reasonField } from "./decider.js";
 export const commands = (prefixes) =>
   prefixes.map((words, at) => [at > 0 && ", ", h("code", revealed(words.join(" "), true))]);
 
-/** A call that came with no query is listed under a line made from the call itself. */
-export const hasQuery = ({ query, tool }) => !query.startsWith(`${tool} {`);
-
 export const callOf = (tool, given, risk) =>
   h(
     ".call",
@@ -46,7 +43,7 @@ export function actionEvidence(review) {
   const hidden = hiddenIn([review.tool, review.arguments]);
   const place = (folder) => folder && h("code", revealed(folder, true));
   return [
-    hasQuery(review) && section("What the user asked", prose(review.query, ".query")),
+    review.has_query && section("What the user asked", prose(review.query, ".query")),
     contextOf(review.context),
     section(
       "Call",

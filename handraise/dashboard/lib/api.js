@@ -8,7 +8,7 @@ const CSRF_KEY = `handraise:${location.pathname}:csrf`;
 const PATIENCE = 100_000;
 
 /** `status` is 0 when there was no reply. */
-export class ApiError extends Error {
+class ApiError extends Error {
   constructor(status, message, details = {}) {
     super(message);
     Object.assign(this, { status, details });

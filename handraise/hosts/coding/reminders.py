@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from handraise.core.errors import HandraiseError, Unavailable
+from handraise.core.text import counted
 from handraise.hosts.coding import rules
 from handraise.hosts.coding.event import Event
 from handraise.hosts.coding.exchange import Exchange, Reply, for_event
@@ -82,8 +83,8 @@ def _at_start_of_turn(event: Event, exchange: Exchange, inbox: _Inbox) -> None:
     text = "\n\n".join(filter(None, [_responses(new, MAX_TEXT - len(reminder) - 2), reminder]))
     reply = for_event(name, additionalContext=text) if text else {}
     if name == "SessionStart" and (left := sum(len(each["tasks"]) for each in state["orphans"])):
-        notice = f"an ended conversation in this project left {_count(left)}, which you can take over: {state['url']}"
-        reply["systemMessage"] = f"handraise: {notice}"
+        notice = f"an ended conversation in this project left {counted(left, 'task')}, which you can take over"
+        reply["systemMessage"] = f"handraise: {notice}: {state['url']}"
     if reply:
         exchange.reply(reply)
     inbox.accepted(new)
@@ -95,7 +96,7 @@ def _at_stop(event: Event, exchange: Exchange, inbox: _Inbox) -> None:
     state = inbox.open(event, idle=not new)
     reply: Reply = {"decision": "block", "reason": _responses(new)} if new else {}
     if waiting := len(state["open"]):
-        reply["systemMessage"] = f"handraise: {_count(waiting)} waiting for you: {state['url']}"
+        reply["systemMessage"] = f"handraise: {counted(waiting, 'task')} waiting for you: {state['url']}"
     if reply:
         exchange.reply(reply)
     inbox.accepted(new)
@@ -133,10 +134,6 @@ def wake(event: Event, exchange: Exchange, wait: str) -> None:
 
 def _saved(state: Json) -> bool:
     return any(each["delivery"] == "saved" for each in state["unread"])
-
-
-def _count(tasks: int) -> str:
-    return f"{tasks} task{'' if tasks == 1 else 's'}"
 
 
 def _listed(heading: str, items: list[Json]) -> str:

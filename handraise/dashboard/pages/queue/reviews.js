@@ -1,6 +1,5 @@
 // The queue: open reviews, most urgent first.
 
-import { hasQuery } from "../../decide/action.js";
 import { onCounts, total } from "../../lib/counts.js";
 import { fill, h } from "../../lib/dom.js";
 import { number } from "../../lib/format.js";
@@ -43,7 +42,7 @@ function summaryOf(review) {
   const values = Object.values(review.arguments).map((value) =>
     typeof value === "string" ? value : JSON.stringify(value),
   );
-  return line(hasQuery(review) ? review.query : values.join(", "));
+  return line(review.has_query ? review.query : values.join(", "));
 }
 
 const row = (review) => [
