@@ -1,5 +1,4 @@
 import io
-import re
 from contextlib import asynccontextmanager
 
 import agents
@@ -9,20 +8,16 @@ from pydantic_ai.models.test import TestModel
 import handraise
 from handraise.client.approvers import approving
 from tests.support.actions import REFUND, next_review
-from tests.support.data import ROOT
 from tests.support.frameworks import chat_model, openai_agent
+from tests.support.manual import blocks, run_blocks
 from tests.support.service import eventually, new_id
-
-PAGE = (ROOT / "docs" / "actions.md").read_text()
 
 
 async def test_the_pages_examples_work_as_it_says(start, tmp_path, monkeypatch, capsys):
-    (tmp_path / "handraise.toml").write_text(re.search(r"```toml\n(.*?)```", PAGE, re.DOTALL)[1])
+    (tmp_path / "handraise.toml").write_text(*blocks("actions", "toml"))
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("sys.stdin", io.StringIO("y\n"))
-    page = {"__name__": "page"}
-    for block in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL):
-        exec(block, page)
+    page = await run_blocks("actions", __name__="page")
     service = await start(handraise.Config.load("handraise.toml"))
 
     @asynccontextmanager

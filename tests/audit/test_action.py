@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from tests.support.data import ROOT
+from tests.support.manual import blocks
 from tests.support.transcripts import call, chat, save
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -23,7 +24,7 @@ def test_actionlint_accepts_the_steps_and_the_manuals_workflow(tmp_path):
     inputs = {name: {"type": "string"} for name in ACTION["inputs"]}
     job = {"runs-on": "ubuntu-latest", "steps": ACTION["runs"]["steps"]}
     (workflows / "steps.yml").write_text(yaml.dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"a": job}}))
-    [example] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs" / "audit.md").read_text(), re.DOTALL)
+    [example] = blocks("audit", "yaml")
     (workflows / "example.yml").write_text(example.replace("OWNER/handraise@main", "./"))
 
     linted = subprocess.run(["actionlint"], cwd=tmp_path, capture_output=True, text=True)

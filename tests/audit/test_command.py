@@ -12,10 +12,11 @@ from handraise.cli.audit import audit
 from handraise.config import Config
 from handraise.core.rules import apply_rules
 from tests.support.data import ROOT
+from tests.support.manual import blocks, text_of
 from tests.support.transcripts import call, chat, save, shell
 
 SARIF_SCHEMA = ROOT / "node_modules/@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json"
-PAGE = (ROOT / "docs" / "audit.md").read_text()
+PAGE = text_of("audit")
 EMAIL = call("send_email", to="bob@example.org")
 RUN = chat("Hello", call("get_order", order_id="ORD-1"), EMAIL, EMAIL)
 
@@ -136,7 +137,7 @@ def test_the_manual_shows_what_the_command_prints(tmp_path):
     save(tmp_path, chat(*offer, "Yes please", call("refund_order", order_id="ORD-1042", amount=500)), "chat.jsonl")
     names = {}
 
-    exec(re.search(r"```python\n(.*?)```", PAGE, re.DOTALL)[1], names)
+    exec(*blocks("audit", "python"), names)
 
     assert f"```text\n{run('chat.jsonl').stdout}```" in PAGE
     assert f"```toml\n{run('chat.jsonl --tool-rules --agent support').stdout}```" in PAGE

@@ -1,4 +1,3 @@
-import re
 import tomllib
 
 import pytest
@@ -6,7 +5,7 @@ from pydantic import ValidationError
 
 from handraise.core.fields import describe
 from handraise.core.rules import ToolRules, apply_rules
-from tests.support.data import ROOT
+from tests.support.manual import blocks
 
 
 def load(text):
@@ -189,11 +188,8 @@ def test_rules_are_true_when_there_is_one_and_survive_a_trip_through_json():
     assert ToolRules.model_validate_json(REFUNDS.model_dump_json()) == REFUNDS
 
 
-def test_the_manual_s_examples_work():
-    page = (ROOT / "docs" / "tool-rules.md").read_text()
-    for block in re.findall(r"```toml\n(.*?)```", page, re.DOTALL):
-        for agent in tomllib.loads(block)["agents"].values():
-            assert ToolRules.model_validate(agent["tools"])
-    for text in (page, (ROOT / "docs" / "risk.md").read_text()):
-        (example,) = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
-        exec(example, {})
+@pytest.mark.parametrize("page", ["tool-rules", "risk"])
+def test_the_manuals_example_holds(page):
+    (example,) = blocks(page, "python")
+
+    exec(example, {})

@@ -6,9 +6,9 @@ import tomllib
 from handraise.cli.group import handraise
 from handraise.config import Config
 from handraise.core.risk import Surroundings, classify
-from tests.support.data import ROOT
+from tests.support.manual import text_of
 
-PAGE = (ROOT / "docs" / "coding-agents.md").read_text("utf-8")
+PAGE = text_of("coding-agents")
 
 
 def test_the_pages_calls_are_asked_about_as_it_says():

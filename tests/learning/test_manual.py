@@ -3,43 +3,35 @@
 import json
 import re
 import shlex
-import textwrap
 import tomllib
 
 from handraise import Agent
 from handraise.client import Client
 from tests.cli.conftest import cli  # noqa: F401
-from tests.support.data import ROOT
 from tests.support.learning import Parrot, scorer
-
-PAGE = (ROOT / "docs" / "learning.md").read_text("utf-8")
-
-
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", PAGE, re.DOTALL)
+from tests.support.manual import blocks, run_code, text_of
 
 
 async def test_the_page_is_true(start, cli, draws, tmp_path, capsys):  # noqa: F811
-    loop, guidance, optimizer = blocks("python")
-    exec(optimizer, page := {})
-    exec("async def run(client):\n" + textwrap.indent(loop + guidance, "    "), page)
-    described = tomllib.loads(*blocks("toml"))["agents"]["support"]
+    loop, guidance, optimizer = blocks("learning", "python")
+    page = await run_code(optimizer)
+    described = tomllib.loads(*blocks("learning", "toml"))["agents"]["support"]
     described["learning"]["optimizer"] = page["optimize"]
     own = {"model": Parrot(), "judge": {"scorer": scorer}, "share_guidance": True, "gate": {"spot_checks": 0.1}}
     service, draws.all = await start(Agent.model_validate(described | own)), False
     client = service.client
     await service.hold("Can I return opened paint?")
 
-    await page["run"](client)
+    await run_code(loop + guidance, client=client)
     assert capsys.readouterr().out.splitlines() == re.findall(r"print\(.*# (.*)", loop + guidance)
 
-    (tmp_path / "examples.csv").write_text(*blocks("csv"))
+    (tmp_path / "examples.csv").write_text(*blocks("learning", "csv"))
     ended = await service.hold("Do you deliver abroad?")
     await client.cancel(ended.id)
     draws.all = True
     await client.ask("support", "What are your hours?")
     said = {}
-    for line in "".join(blocks("sh")).splitlines():
+    for line in "".join(blocks("learning", "sh")).splitlines():
         ran = await cli(*shlex.split(line.replace("REVIEW", ended.id))[1:])
         assert ran.code == 0, (line, ran)
         key = " ".join(line.split()[1:3])
@@ -72,7 +64,7 @@ async def test_the_page_is_true(start, cli, draws, tmp_path, capsys):  # noqa: F
     assert len(await client.examples("support")) == 4
 
     paths = (await (await service.http()).get("/openapi.json")).json()["paths"]
-    table = PAGE.partition("## Routes")[2].partition("## Limits")[0]
+    table = text_of("learning").partition("## Routes")[2].partition("## Limits")[0]
     for method, path in re.findall(r"`(GET|POST|DELETE) (\S+)`", table):
         assert method.lower() in paths[path if path.startswith("/v1") else "/v1/agents/{agent}" + path]
     assert all(hasattr(Client, name) for name in re.findall(r"`(\w+)`", table))

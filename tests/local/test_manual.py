@@ -1,18 +1,13 @@
-import re
 import tomllib
 
 import pytest
 
 from handraise.config import Config
 from handraise.models.local.embedder import FILES, REPOSITORY, REVISION
-from tests.support.data import ROOT
+from tests.support.manual import blocks
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.DOTALL)
-
-
-@pytest.mark.parametrize("page", ["local-model.md", "error-rate.md"])
+@pytest.mark.parametrize("page", ["local-model", "error-rate"])
 def test_the_pages_config_is_an_agent_on_local(page):
     (config,) = blocks(page, "toml")
 
@@ -20,10 +15,10 @@ def test_the_pages_config_is_an_agent_on_local(page):
 
 
 def test_the_example_of_a_proof_holds():
-    (example,) = blocks("error-rate.md", "python")
+    (example,) = blocks("error-rate", "python")
 
     exec(example, {})
 
 
 def test_the_download_command_fetches_what_the_embedder_loads():
-    assert {REPOSITORY, REVISION, *FILES} <= set(blocks("local-model.md", "sh")[0].split())
+    assert {REPOSITORY, REVISION, *FILES} <= set(blocks("local-model", "sh")[0].split())

@@ -79,7 +79,7 @@ def test_every_command_event_and_config_key_is_named():
                 yield from keys(type(field.default))
 
     def quoted(page):
-        return set(re.findall(r"`([\w.]+)`", text_of(page)))
+        return set(re.findall(r"`([\w.-]+)`", text_of(page)))
 
     assert set(COMMANDS) <= quoted("commands")
     assert set(EVENT_TYPES) <= quoted("api")

@@ -4,15 +4,11 @@ from handraise.core.options import choice_of
 from handraise.core.prompt import Context, Prompt
 from handraise.models.judge import judge_with_scorer
 from handraise.models.resolve import object_model
-from tests.support.data import ROOT
-
-PAGE = (ROOT / "docs" / "models.md").read_text()
+from tests.support.manual import run_blocks, text_of
 
 
 async def test_the_pages_python_examples_work_as_it_says():
-    names = {}
-    for block in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL):
-        exec(block, names)
+    names = await run_blocks("models")
     prompt = Prompt(system="", query="What are your hours?")
     context = Context(documents=[{"title": "Hours", "text": "9 to 5"}])
 
@@ -27,7 +23,7 @@ async def test_the_pages_python_examples_work_as_it_says():
 
 
 def test_the_pages_table_of_choices_is_true():
-    rows = re.findall(r"^\| (`NO.*`) \| (\S+) \|$", PAGE, re.MULTILINE)
+    rows = re.findall(r"^\| (`NO.*`) \| (\S+) \|$", text_of("models"), re.MULTILINE)
 
     found = [({choice_of(d, ["YES", "NO"]) for d in re.findall("`(.*?)`", drafts)}, said) for drafts, said in rows]
 

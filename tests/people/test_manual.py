@@ -11,13 +11,9 @@ from handraise.channels.senders import senders_of
 from handraise.cli.token import token
 from handraise.cli.user import user
 from handraise.config import Config
-from tests.support.data import ROOT
+from tests.support.manual import blocks
 from tests.support.receivers import SECRET, HttpReceiver
 from tests.support.service import agent
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / f"{page}.md").read_text(), re.DOTALL)
 
 
 def test_the_configs_and_commands_are_accepted(monkeypatch):
