@@ -15,7 +15,7 @@ from handraise.core.fields import Duration, Name, describe, parse_duration
 from handraise.core.identity import CallsPerMinute
 from handraise.core.model_choice import FiniteDuration, Url
 from handraise.core.rules import ToolRules
-from handraise.core.section import Section
+from handraise.core.section import Section, UnknownKey
 from handraise.core.text import excerpt
 
 CODING = "coding"
@@ -88,6 +88,15 @@ class Config(Section):
         except tomllib.TOMLDecodeError as error:
             raise ConfigError(f"{file} is not valid TOML: {error}.") from None
         except ValidationError as error:
+            # TOML reads a line that is added at the end of the file as part of the last table.
+            for problem in error.errors():
+                cause = problem.get("ctx", {}).get("error")
+                if isinstance(cause, UnknownKey) and cause.key in cls.model_fields:
+                    table = ".".join(map(str, problem["loc"]))
+                    raise ConfigError(
+                        f"{file}: {table}: {cause.key!r} is a key of the service. "
+                        "Move it to the top of the file, before any table."
+                    ) from None
             raise ConfigError(f"{file}: {describe(error)}") from None
         config._file = file.resolve()
         return config

@@ -10,6 +10,8 @@ JUDGED = AGENT + 'judge.rubric = "Right?"\n'
     ("text", "cause"),
     [
         (JUDGED + "gate.certanty = 0.9", "agents.support.gate: unknown key 'certanty'. Did you mean 'certainty'?"),
+        (JUDGED + "certainty = 0.9", "agents.support: unknown key 'certainty'. Did you mean 'gate.certainty'?"),
+        (JUDGED + '[agents.support.review]\nretention = "90d"', "review: 'retention' is a key of the service. Move"),
         (JUDGED + "gate.certainty = 80", "agents.support.gate.certainty"),
         (JUDGED + "gate.certainty = nan", "agents.support.gate.certainty"),
         (JUDGED + "gate.hard_fail = 0.9", "is above gate.certainty"),

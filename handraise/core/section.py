@@ -8,6 +8,12 @@ from pydantic import model_validator
 from handraise.core.fields import Input
 
 
+class UnknownKey(ValueError):
+    def __init__(self, key: object, fix: str) -> None:
+        super().__init__(f"unknown key {key!r}. {fix}")
+        self.key = key
+
+
 class Section(Input):
     """A typo must stop start-up, and say what was probably meant."""
 
@@ -16,7 +22,13 @@ class Section(Input):
     def _known_keys(cls, given: Any) -> Any:
         for key in given if isinstance(given, dict) else ():
             if key not in cls.model_fields:
-                close = get_close_matches(str(key), cls.model_fields, n=1)
-                fix = f"Did you mean {close[0]!r}?" if close else f"The keys here are {', '.join(cls.model_fields)}."
-                raise ValueError(f"unknown key {key!r}. {fix}")
+                raise UnknownKey(key, cls._fix_for(str(key)))
         return given
+
+    @classmethod
+    def _fix_for(cls, key: str) -> str:
+        tables = {name: getattr(field.annotation, "model_fields", ()) for name, field in cls.model_fields.items()}
+        meant = [f"{name}.{key}" for name, keys in tables.items() if key in keys]
+        if meant := meant or get_close_matches(key, cls.model_fields, n=1):
+            return f"Did you mean {' or '.join(map(repr, meant))}?"
+        return f"The keys here are {', '.join(cls.model_fields)}."
