@@ -12,6 +12,7 @@ from handraise.core.errors import ConfigError
 from handraise.core.model_choice import ModelChoice, name_of, seconds
 from handraise.core.policy import Spec
 from handraise.models.base import Model
+from handraise.models.judge import check_scorer
 from handraise.models.resolve import ModelSettings, hosted_model, object_model, supports_tools
 
 Seat = Literal["drafter", "judge", "teacher"]
@@ -43,7 +44,7 @@ class Roster:
                 self.tools[name] = tools_of(config, name)
             with place(f"agents.{name}.judge"):
                 if spec.scorer:
-                    self.scorer(name, spec.scorer)
+                    check_scorer(self.scorer(name, spec.scorer), spec.scorer)
                 elif spec.judge and spec.judge.model != "local":
                     self.model(name, "judge", spec.judge)
             with place(f"agents.{name}.learning"):

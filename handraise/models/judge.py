@@ -1,5 +1,6 @@
 """Judging a draft, with a model or with the user's scorer. Anything but a whole, valid verdict is a failure."""
 
+import functools
 import inspect
 import json
 import numbers
@@ -10,7 +11,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from handraise.core.errors import ModelFailure
+from handraise.core.errors import ConfigError, ModelFailure
 from handraise.core.fields import Record, Share, Text, describe
 from handraise.core.prompt import Context, Precedent
 from handraise.core.text import excerpt, fold
@@ -121,6 +122,20 @@ def _speller(names: Sequence[str]) -> Callable[[str], str | None]:
     """Find a name as the config spells it. Even under a schema, a model may change its letter case."""
     spellings = {fold(name): name for name in names} | {name: name for name in names}
     return lambda said: spellings.get(said) or spellings.get(fold(said))
+
+
+def check_scorer(scorer: Callable[..., Any], name: str) -> None:
+    """A scorer that cannot take its arguments would send every request to review, so it stops start-up."""
+    try:
+        signature = inspect.signature(scorer)
+    except ValueError:  # A compiled function need not have a signature.
+        return
+    case = {part: None for part in ("expected", "hint") if part in signature.parameters}
+    try:
+        args, kwargs = _context_argument(functools.partial(scorer, **case), Context())
+        signature.bind("query", "draft", *args, **kwargs, **case)
+    except TypeError:
+        raise ConfigError(f"{name!r} must take (query, draft) or (query, draft, context).") from None
 
 
 async def judge_with_scorer(scorer: Callable[..., Any], *, query: str, draft: str, context: Context) -> Verdict:
