@@ -151,7 +151,7 @@ def apply_rules(rules: ToolRules, tool: str, arguments: object, where: Surroundi
     unclear = [(effect, rule, problem) for effect, rule, _, problem in checked if problem]
 
     def reason(effect: Effect, rule: Rule) -> str:
-        return rule.reason or f"A rule {_SAYS[effect]} {rule}."
+        return rule.reason or f"A rule {_SAYS[effect]} {'every tool' if str(rule) == '*' else rule}."
 
     if matched and matched[0][0] == "deny":
         return Ruling(effect="deny", reason=reason("deny", matched[0][1]), rule=str(matched[0][1]))

@@ -33,6 +33,10 @@ def test_small_refunds_are_judged_large_ones_need_two_people_and_deleting_is_den
     assert (denied.effect, denied.reason) == ("deny", "Accounts are closed by the privacy team.")
 
 
+def test_a_rule_for_every_tool_says_so_in_words():
+    assert apply_rules(load('ask = ["*"]'), "Bash", {}).reason == "A rule asks about every tool."
+
+
 def test_the_strictest_match_wins_and_an_unnamed_tool_is_asked_about():
     rules = load('allow = ["a*"]\njudge = ["ab*"]\nask = ["abc*"]\ndeny = ["abcd"]')
     assert [effect(rules, tool) for tool in ("a", "ab", "abc", "abcd", "z")] == ["allow", "judge", "ask", "deny", "ask"]
