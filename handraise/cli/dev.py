@@ -28,6 +28,8 @@ def dev(config: str | None, data: str | None, port: int | None) -> None:
     folder = DataFolder.choose(data, described.folder)
     if os.environ.get("HANDRAISE_DATABASE_URL"):
         say("`dev` does not use HANDRAISE_DATABASE_URL. `serve` and `worker` do.", "yellow", stderr=True)
+    if sys.stderr.isatty():
+        say("Starting...", "dim", stderr=True)
 
     @asynccontextmanager
     async def service() -> AsyncIterator[None]:

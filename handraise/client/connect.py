@@ -35,7 +35,10 @@ def connect(
         token = token or os.environ.get("HANDRAISE_TOKEN")
     url = url or folder.url
     if not url:
-        raise ConfigError(f"No service has run on {folder.path}. Start one with `handraise dev`, or set HANDRAISE_URL.")
+        raise ConfigError(
+            f"No service has run on {folder.path}. Start one with `handraise dev` and wait until it says that it is "
+            "running, or set HANDRAISE_URL."
+        )
     if token:
         return Client(url, token, patience=patience)
     # The local tokens go to the local service and nowhere else.
