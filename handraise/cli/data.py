@@ -48,11 +48,14 @@ def data() -> None:
 
 
 @data.command()
-@click.argument("path", type=click.Path(path_type=Path))
+@click.argument("given", metavar="PATH", type=click.Path())
 @data_option
 @coroutine
-async def backup(path: Path, data: str | None) -> None:
+async def backup(given: str, data: str | None) -> None:
     """Write the record to the new file PATH, or to a dated file in the folder PATH. The service may be running."""
+    path = Path(given)
+    if given.endswith(("/", os.sep)) and not path.is_dir():
+        raise click.ClickException(f"There is no folder {given}. Make it first, or name a file.")
     if path.is_dir():
         path /= f"handraise-{datetime.now(UTC):%Y%m%dT%H%M%SZ}.backup"
     async with bare_store(_url(data)) as store:

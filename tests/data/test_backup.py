@@ -185,6 +185,7 @@ async def test_a_file_that_is_not_a_whole_backup_is_refused(cli, folder, backup,
         (["restore", tmp_path / "missing"], "No such file"),
         (["backup", backup], "never overwrites"),
         (["backup", tmp_path / "missing" / "file"], "No such file"),
+        (["backup", f"{tmp_path}/missing/"], "There is no folder"),
         (["restored", "yesterday"], "must look like"),
         (["restored", "2999-01-01"], "in the future"),
     ):
