@@ -200,3 +200,23 @@ async def test_a_spot_check_hides_its_score_until_it_is_decided(start, visit):
     await expect(page.locator("#toasts")).to_contain_text("Marked wrong. The judge had scored it 0.87.")
     await expect(page.locator(".pane")).to_contain_text("No spot checks are waiting")
     assert [check.wrong for check in await service.client.spot_checks(state="decided")] == [True]
+
+
+async def test_leaving_as_the_queue_arrives_does_not_pull_you_back(start, visit):
+    service = await start(agent(scores=0.5))
+    await service.hold()
+    page = await visit(service, "#/overview")
+
+    await page.evaluate(
+        """() => {
+          const read = Response.prototype.text;
+          Response.prototype.text = async function () {
+            const body = await read.call(this);
+            if (this.url.includes("/v1/reviews?")) location.hash = "#/tasks";
+            return body;
+          };
+          location.hash = "#/queue";
+        }"""
+    )
+
+    await expect(page.locator("main")).to_contain_text("No tasks are waiting")

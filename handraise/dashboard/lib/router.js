@@ -24,11 +24,23 @@ export function currentRoute() {
   return { page: page || "queue", rest, query: Object.fromEntries(new URLSearchParams(query)) };
 }
 
+// The address changes a moment before `hashchange` says so. The page that is being left must not write over it then.
+let announced = location.hash;
+const leaving = () => location.hash !== announced;
+addEventListener("hashchange", () => {
+  announced = location.hash;
+});
+
 /** With `replace`, the Back button passes over the place that is left. */
 export function go(hash, { replace = false } = {}) {
+  if (replace && leaving()) return;
   history[replace ? "replaceState" : "pushState"](null, "", hash);
   dispatchEvent(new HashChangeEvent("hashchange"));
 }
 
 /** Put a page's own state in the address, for reloads and links, without opening the page again. */
-export const remember = (hash) => history.replaceState(null, "", hash);
+export function remember(hash) {
+  if (leaving()) return;
+  history.replaceState(null, "", hash);
+  announced = location.hash;
+}
