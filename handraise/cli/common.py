@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from handraise.core.errors import Unavailable
+from handraise.core.errors import NotFound, Unavailable
 from handraise.folder import DataFolder
 
 if TYPE_CHECKING:
@@ -65,13 +65,16 @@ def is_remote(url: str | None, data: str | None) -> bool:
 
 
 @asynccontextmanager
-async def own_store(data: str | None) -> AsyncIterator["Store"]:
+async def own_store(data: str | None, *, create: bool = False) -> AsyncIterator["Store"]:
     """The database itself, with or without a running service: HANDRAISE_DATABASE_URL, or the data folder's."""
     from handraise.store.database import open_store
 
     if not (url := os.environ.get("HANDRAISE_DATABASE_URL")):
         folder = DataFolder.near(data)
-        folder.create()
+        if create:
+            folder.create()
+        elif not folder.path.is_dir():
+            raise NotFound(f"There is no data folder {folder.path}. Name yours with --data.")
         url = folder.database_url
     async with open_store(url) as store:
         yield store

@@ -101,8 +101,10 @@ def uninstall(hosts: tuple[str, ...]) -> None:
         say(f"{_NAMES[each.host]}: " + (f"changed {changed}. Restart it." if changed else "nothing to remove."))
         if each.has_plugin:
             say("It still has the handraise plugin, which its own `plugin` command removes.", "yellow")
-    if not any(map(_may_use_service, HOSTS)) and local_service.stop(folder):
-        say("The local service is stopped.")
+    if not any(map(_may_use_service, HOSTS)):
+        (folder.path / AWAY).unlink(missing_ok=True)  # Or a later install would skip the host's own prompt.
+        if local_service.stop(folder):
+            say("The local service is stopped.")
     if folder.path.exists():
         say(f"Your data is still in {folder.path}.")
 

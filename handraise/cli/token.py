@@ -40,7 +40,7 @@ async def create(
         async with reach(url, data) as client:
             issued = IssuedToken.model_validate(await client.call("POST", "/tokens", new, person=True))
     else:
-        async with own_store(data) as store, store.write() as tx:
+        async with own_store(data, create=True) as store, store.write() as tx:
             issued = await tokens.issue(tx, new, actor=LOCAL_PERSON)
     click.echo(issued.token)
 

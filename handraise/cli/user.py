@@ -79,7 +79,7 @@ async def create(name: str, role: PersonRole, groups: tuple[str, ...], url: str 
         async with reach(url, data) as client:
             made = await client.create_user(**new.model_dump())
     else:
-        async with own_store(data) as store:
+        async with own_store(data, create=True) as store:
             made = await accounts.create(store, new, actor=LOCAL_PERSON)
     say(f"{made.name} can sign in, with {_standing(made)}.")
 

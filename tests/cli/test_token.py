@@ -15,3 +15,14 @@ async def test_a_token_is_made_with_no_server_stored_hashed_and_revoked_at_once(
     await cli("token", "revoke", "app")
     assert (await http.get("/v1/me", headers=headers)).status_code == 401
     assert "uses itself" in (await cli("token", "create", "temporal", "--role", "admin")).err
+
+
+async def test_only_creating_makes_a_data_folder(cli, tmp_path):
+    typo = tmp_path / "dtaa"
+
+    for command in (["token", "list"], ["token", "revoke", "app"], ["user", "list"]):
+        assert f"no data folder {typo}" in (await cli(*command, "--data", typo)).err
+    assert not typo.exists()
+
+    await cli("token", "create", "app", "--role", "caller", "--data", typo)
+    assert "app" in (await cli("token", "list", "--data", typo)).out

@@ -84,8 +84,10 @@ async def test_one_command_installs_what_works_and_one_removes_it(machine, files
     assert risky.specific["permissionDecision"] == "ask"
     assert (no_python.code, bool(no_python.errors)) == (2, True)
 
+    machine.folder.write("away", "")
     await hook("uninstall")
 
+    assert machine.folder.read("away") is None
     assert {name: path.read_text() for name, path in files.items() if path.exists()} == {
         "settings.json": json.dumps(SETTINGS)
     }
