@@ -18,6 +18,7 @@ from handraise.core.identity import NewToken, Role
 from handraise.service.binary import temporal_binary
 from handraise.service.dev_server import TUNING
 from handraise.service.ports import LOOPBACK, free_ports
+from handraise.service.tether import STARTS
 from handraise.store import tokens
 from handraise.store.database import open_store
 from tests.support.postgres import Postgres, postgres_folder
@@ -36,6 +37,8 @@ class Part:
     env: dict[str, str]
     cwd: Path | None = None
     user: str | None = None
+    starts: int = 1
+    """How often to try before it is ready."""
 
     @property
     def log(self) -> Path:
@@ -64,10 +67,13 @@ class Part:
         return self.log.read_bytes()[self._from :].decode(errors="replace")
 
     async def ready(self) -> None:
+        started = 1
         async with asyncio.timeout(180):
             while self.ready_text not in self.output:
                 if not self.running:
-                    raise RuntimeError(f"{self.name} did not start: {self.output[-2000:]}")
+                    if (started := started + 1) > self.starts:
+                        raise RuntimeError(f"{self.name} did not start: {self.output[-2000:]}")
+                    self.start()
                 await asyncio.sleep(0.1)
 
     def processes(self) -> list[psutil.Process]:
@@ -120,7 +126,9 @@ async def cluster(folder: Path, config: str, people: dict[str, Role], *, each: i
             listen = ("-D", "data", "-h", LOOPBACK, "-p", postgres.port, "-k", data)
             start("postgres", "ready to accept", binaries / "postgres", *listen, cwd=data, user=postgres.user)
             listen = (f"--ip={LOOPBACK}", f"--port={temporal_port}", "--headless", "--db-filename=temporal.db")
-            start("temporal", "Server:", await temporal_binary(), "server", "start-dev", *listen, *TUNING)
+            start(
+                "temporal", "Server:", await temporal_binary(), "server", "start-dev", *listen, *TUNING, starts=STARTS
+            )
             await asyncio.gather(*(part.ready() for part in started.values()))
             for number, port in enumerate(ports, 1):
                 start(f"api-{number}", "Serving at", sys.executable, "-m", "handraise", "serve", "--port", port)

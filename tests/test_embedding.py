@@ -5,7 +5,8 @@ import pytest
 from fastapi import FastAPI
 
 import handraise
-from handraise import Config, ConfigError
+from handraise import Config, ConfigError, Unavailable
+from handraise.service.binary import temporal_binary
 from handraise.testing import ScriptedJudge, throwaway
 from tests.support.service import agent
 
@@ -29,6 +30,22 @@ async def test_a_review_outlives_the_program_that_embedded_it(tmp_path):
     later, another = await asyncio.to_thread(blocking_program)
 
     assert (later.outcome, later.answer, another.outcome) == ("approved", "Nine.", "released")
+
+
+async def test_a_temporal_that_dies_as_it_starts_is_started_again_but_not_without_end(tmp_path, monkeypatch):
+    script, first = tmp_path / "temporal", tmp_path / "first"
+    script.write_text(f'#!/bin/sh\nrmdir "{first}" && exit 2\nexec "{await temporal_binary()}" "$@"\n')
+    script.chmod(0o700)
+    first.mkdir()
+    monkeypatch.setenv("HANDRAISE_TEMPORAL_BIN", str(script))
+
+    async with throwaway(CONFIG) as client:
+        assert (await client.ask("support", "When?")).outcome == "released"
+    assert not first.exists()
+
+    script.write_text("#!/bin/sh\necho no room left\nexit 2\n")
+    with pytest.raises(Unavailable, match="no room left"):
+        await throwaway(CONFIG).__aenter__()
 
 
 async def test_mounted_in_another_app(tmp_path):

@@ -10,6 +10,10 @@ import threading
 import time
 from contextlib import suppress
 
+# Temporal picks ports for its inner services and binds them later, so now and then one is taken and a start fails.
+STARTS = 5
+STARTED_AFTER_SECONDS = 60
+
 
 def main(command: list[str]) -> int:
     orphaned = threading.Event()
@@ -23,9 +27,12 @@ def main(command: list[str]) -> int:
             child.kill()
 
     threading.Thread(target=watch, daemon=True).start()
+    failed = 0
     while True:
+        began = time.monotonic()
         code = child.wait()
-        if code >= 0 or orphaned.is_set():  # It gave up by itself, as with a port that is taken.
+        failed = failed + 1 if code > 0 and time.monotonic() - began < STARTED_AFTER_SECONDS else 0
+        if code == 0 or failed == STARTS or orphaned.is_set():
             return code
         time.sleep(0.2)
         child = subprocess.Popen(command, stdin=subprocess.DEVNULL)
