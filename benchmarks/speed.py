@@ -27,6 +27,7 @@ from pipelines.stock import stock
 from handraise.cli.output import print_table
 
 BLOCK, AT_ONCE = 10, 20
+SYSTEMS = ("handraise", "handraise, full", "handraise, regular", "Temporal", "LangGraph")
 COLUMNS = {
     "released_ms": "Released, ms",
     "reviewed_ms": "With a review, ms",
@@ -73,11 +74,11 @@ async def together(pipeline: Pipeline, query: str, callers: int, each: int = 1) 
 
 
 async def measure(folder: Path, rounds: int, stored: int, only: tuple[str, ...]) -> Figures:
-    makers = {"handraise": ours, "handraise, full": partial(ours, stored=stored), "Temporal": stock, "LangGraph": graph}
+    makers = (ours, partial(ours, stored=stored), partial(ours, regular=True), stock, graph)
     async with AsyncExitStack() as stack:
         systems: dict[str, Pipeline] = {
             name: await stack.enter_async_context(make(folder / str(number)))
-            for number, (name, make) in enumerate(makers.items())
+            for number, (name, make) in enumerate(zip(SYSTEMS, makers, strict=True))
             if not only or name in only
         }
         times: dict[str, dict[str, list[float]]] = {name: defaultdict(list) for name in systems}
@@ -120,7 +121,7 @@ def targets(figures: Figures) -> list[tuple[str, float, bool]]:
 @click.command(help=__doc__)
 @click.option("--rounds", default=60, help="Released requests per system, for the median.")
 @click.option("--stored", default=100_000, help='Requests in the store of "handraise, full".')
-@click.option("--only", multiple=True, type=click.Choice(["handraise", "handraise, full", "Temporal", "LangGraph"]))
+@click.option("--only", multiple=True, type=click.Choice(SYSTEMS))
 @click.option("--json", "as_json", is_flag=True)
 def main(rounds: int, stored: int, only: tuple[str, ...], as_json: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="handraise-") as folder:

@@ -16,6 +16,7 @@ from handraise.activities.delivery import DeliveryActivities
 from handraise.activities.learning import LearningActivities, keep_schedules
 from handraise.activities.limits import Permits
 from handraise.activities.mend import MendActivities
+from handraise.activities.pace import Pace
 from handraise.activities.provider_workers import ProviderWorkers
 from handraise.activities.retention import RetentionActivities, keep_retention_schedule
 from handraise.activities.review import ReviewActivities
@@ -100,4 +101,7 @@ async def working(backend: Backend, roster: Roster, *, drain: timedelta = timede
             task_queue=engine.task_queue,
             id_conflict_policy=WorkflowIDConflictPolicy.TERMINATE_EXISTING,
         )
-        yield
+        try:
+            yield
+        finally:
+            backend.shared(Pace).stop_within(drain)

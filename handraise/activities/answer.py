@@ -7,6 +7,7 @@ from temporalio.common import RawValue
 
 from handraise.activities.calls import Calling, once
 from handraise.activities.direct import request_of
+from handraise.activities.pace import Pace
 from handraise.answering.grounds import context_of
 from handraise.answering.pipeline import Pipeline, fits_options
 from handraise.backend import Backend
@@ -92,7 +93,7 @@ class AnswerActivities:
         is_check = request.kind == "check"
         # `local` would only say the same again, and a check's text is its caller's to change.
         can_revise = body.get("revise") if is_check else spec.drafter and spec.drafter.model != "local"
-        described = backend.config.agents.get(request.agent)
+        described, pace = backend.config.agents.get(request.agent), backend.shared(Pace)
         return Plan(
             id=request.id,
             status=request.status,
@@ -100,8 +101,8 @@ class AnswerActivities:
             bar=await self._pipeline.knowledge.bar(policy),
             hard_fail=spec.gate.hard_fail,
             max_revisions=spec.gate.max_revisions if can_revise else 0,
-            drafter=Calling.of(backend, spec.drafter),
-            judge=Calling.of(backend, spec.judge),
+            drafter=Calling.of(backend, spec.drafter, quick=pace.is_quick(request.agent, "draft")),
+            judge=Calling.of(backend, spec.judge, quick=pace.is_quick(request.agent, "verdict")),
             own_draft=Draft(id=request.id, number=0, text=body["draft"], confidence=body.get("confidence"))
             if is_check
             else None,

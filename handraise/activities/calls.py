@@ -12,6 +12,7 @@ from temporalio import activity
 from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from handraise.activities.limits import queue_of
+from handraise.activities.pace import Pace
 from handraise.backend import Backend
 from handraise.core.errors import Conflict, ModelFailure
 from handraise.core.fields import Record
@@ -38,12 +39,17 @@ class Calling(Record):
     attempts: int
     task_queue: str | None = None
     """Set where its provider has a limit."""
+    local: bool = False
 
     @classmethod
-    def of(cls, backend: Backend, choice: ModelChoice | None) -> Self:
+    def of(cls, backend: Backend, choice: ModelChoice | None, *, quick: bool = False) -> Self:
         choice = choice or ModelChoice()
+        queue = queue_of(backend, choice)
         return cls(
-            seconds=seconds(choice.model_timeout), attempts=choice.attempts, task_queue=queue_of(backend, choice)
+            seconds=seconds(choice.model_timeout),
+            attempts=choice.attempts,
+            task_queue=queue,
+            local=quick and queue is None and choice.provider in ("python", "local"),
         )
 
 
@@ -52,7 +58,7 @@ async def heartbeating() -> AsyncIterator[None]:
     """Lets Temporal notice a dead worker in seconds, however long the call may take."""
 
     async def beat() -> None:
-        while True:
+        while not activity.info().is_local:  # A local one has none: its workflow's task times out instead.
             await asyncio.sleep(1)
             activity.heartbeat()
 
@@ -89,7 +95,8 @@ async def once(
             raise Conflict("The request was cancelled.")
         started = time.monotonic()
         try:
-            step = await traced(kind, make(request, policy))
+            async with backend.shared(Pace).timing(request.agent, kind):
+                step = await traced(kind, make(request, policy))
         except ModelFailure as failure:
             failed = Step.model_validate(
                 {

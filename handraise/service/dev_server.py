@@ -27,6 +27,9 @@ TUNING = (
     # An erased request's history goes at once, not at the next checkpoint half a minute later.
     "--dynamic-config-value=history.transferProcessorEnsureCloseBeforeDelete=false",
     "--dynamic-config-value=history.transferProcessorMaxPollRPS=1000",
+    # Fewer, larger reads of the queues that no request waits on.
+    "--dynamic-config-value=history.timerProcessorMaxPollRPS=4",
+    "--dynamic-config-value=history.visibilityProcessorMaxPollRPS=4",
     "--dynamic-config-value=system.enableActivityEagerExecution=true",
     "--dynamic-config-value=matching.numTaskqueueReadPartitions=1",
     "--dynamic-config-value=matching.numTaskqueueWritePartitions=1",

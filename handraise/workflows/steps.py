@@ -9,6 +9,7 @@ from temporalio.common import RetryPolicy
 from temporalio.exceptions import ActivityError, ApplicationError, is_cancelled_exception
 
 from handraise.activities.calls import OUTAGE, Calling
+from handraise.activities.pace import NOT_QUICK
 
 In = TypeVar("In")
 Out = TypeVar("Out")
@@ -43,24 +44,30 @@ async def bookkeep(step: Callable[[Any, In], Awaitable[Out]], argument: In, summ
 
 
 async def call_model(step: Callable[[Any, In], Awaitable[Out]], argument: In, calling: Calling, summary: str) -> Out:
+    options: dict[str, Any] = {
+        # The activity keeps the model's own time limit. This one only catches an activity that is stuck.
+        "start_to_close_timeout": timedelta(seconds=calling.seconds + 60),
+        "retry_policy": RetryPolicy(maximum_attempts=calling.attempts, non_retryable_error_types=REFUSALS),
+        "summary": summary,
+    }
     try:
+        if calling.local:
+            # Pauses between attempts are timers, so that they do not hold up the workflow's task.
+            return await workflow.execute_local_activity_method(
+                step, argument, local_retry_threshold=timedelta(milliseconds=1), **options
+            )
         return await workflow.execute_activity_method(
-            step,
-            argument,
-            task_queue=calling.task_queue,
-            # The activity keeps the model's own time limit. This one only catches an activity that is stuck.
-            start_to_close_timeout=timedelta(seconds=calling.seconds + 60),
-            heartbeat_timeout=HEARTBEAT,
-            retry_policy=RetryPolicy(maximum_attempts=calling.attempts, non_retryable_error_types=REFUSALS),
-            summary=summary,
+            step, argument, task_queue=calling.task_queue, heartbeat_timeout=HEARTBEAT, **options
         )
-    except ActivityError as error:
+    except (ActivityError, ApplicationError) as error:
         if is_cancelled_exception(error):
             raise
-        cause = error.cause
-        if isinstance(cause, ApplicationError):
+        cause = error.cause if isinstance(error, ActivityError) else error
+        if not isinstance(cause, ApplicationError):
+            raise CallFailed("The worker stopped answering.", outage=True) from None
+        if cause.type != NOT_QUICK:
             raise CallFailed(cause.message, outage=cause.type in (OUTAGE, "Unavailable")) from None
-        raise CallFailed("The worker stopped answering.", outage=True) from None
+    return await call_model(step, argument, calling.model_copy(update={"local": False}), summary)
 
 
 async def run_to_the_end(step: Callable[[Any, In], Awaitable[Out]], argument: In, summary: str) -> Out:
