@@ -147,14 +147,14 @@ async def measure(folder: DataFolder, total: int, open: int, rounds: int, url: s
         await fill(backend, total, open)
         async with backend.store.read() as db:
             id = await db.value(select(func.min(requests.c.id)).where(requests.c.agent == "support"))
-        found: dict[str, dict[str, int]] = defaultdict(dict)
+        found: dict[str, dict[str, int]] = {call: {} for call in calls(id)}
         for role in ("admin", "reviewer"):
             new = {"name": role, "role": role, "groups": ["finance"], "calls_per_minute": 10**6}
             headers = {"Authorization": f"Bearer {(await client.call('POST', '/tokens', new, person=True))['token']}"}
             async with httpx2.AsyncClient(
                 base_url=f"{client.url}/v1/", headers=headers, timeout=60, trust_env=False
             ) as http:
-                for call in calls(id):
+                for call in found:
                     times = await timed(http, call, rounds)
                     found[call] |= {f"{role}_ms": round(statistics.median(times)), f"{role}_max_ms": round(max(times))}
         return found
