@@ -116,6 +116,7 @@ def calls(id: str) -> list[str]:
         "reviews?limit=50", "reviews?limit=50&agent=billing&cause=sensitive", "reviews?kind=check",
         "reviews?state=expired", "insights/queue", "spot-checks?limit=50",
         "requests", "requests?q=paint+late", "requests?q=zeppelin", "requests?q=order+zeppelin",
+        "requests?q=delivery+oak",
         "requests?outcome=expired", "requests?agent=billing&status=waiting", "requests?kind=task",
         "requests?caller=nobody", f"requests?until={long_ago}", f"requests/{id}/timeline",
         "insights/activity", "insights/activity?agent=support", f"insights/activity?since={long_ago}",

@@ -4,10 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import islice
 from typing import Literal
 
 from handraise.core.fields import Input, Record, Text
-from handraise.core.gate import Gate, touched
+from handraise.core.gate import Gate
+from handraise.core.masking import mask
 from handraise.core.proof import error_interval
 from handraise.core.text import fold
 
@@ -52,7 +55,6 @@ class Decided:
     """A draft that a person decided, in a review or a spot check."""
 
     query: str
-    """Masked, since its words may become a topic."""
     score: float
     sensitive: Sequence[str]
     corrected: bool
@@ -113,7 +115,9 @@ def _laxer(gate: Gate, decided: Sequence[Decided]) -> Suggestion | None:
 
 def _topics_to_add(gate: Gate, decided: Sequence[Decided]) -> Iterator[Suggestion]:
     # One query asked many times is one finding, and its latest decision stands.
-    latest = {fold(item.query): item for item in decided if not touched(gate.sensitive, item.query)}
+    latest = {fold(item.query): item for item in decided}
+    for topic in map(fold, gate.sensitive):
+        latest = {query: item for query, item in latest.items() if topic not in query}
     having: defaultdict[str, set[str]] = defaultdict(set)
     for query in latest:
         for word in set(_WORD.findall(query)) - _COMMON:
@@ -121,10 +125,19 @@ def _topics_to_add(gate: Gate, decided: Sequence[Decided]) -> Iterator[Suggestio
     corrected = {query for query, item in latest.items() if item.corrected}
     unexplained = set(corrected)
     ranked = sorted(having, key=lambda word: (-len(having[word] & corrected), len(having[word]), -len(word), word))
+
+    @cache
+    def public_words(query: str) -> set[str]:
+        """A customer's details must not become a topic. Masking is slow, so it comes last."""
+        return set(_WORD.findall(fold(mask(latest[query].query))))
+
     made = 0
     for word in ranked:
         wrong, count = len(having[word] & corrected), len(having[word])
         if len(having[word] & unexplained) < _MIN_CORRECTIONS or error_interval(wrong, count)[0] < 0.6:
+            continue
+        public = (query for query in having[word] & unexplained if word in public_words(query))
+        if len(list(islice(public, _MIN_CORRECTIONS))) < _MIN_CORRECTIONS:
             continue
         unexplained -= having[word]
         yield Suggestion(

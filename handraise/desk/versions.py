@@ -8,7 +8,6 @@ from typing import Any
 from handraise.backend import Backend
 from handraise.core.errors import Conflict
 from handraise.core.identity import Identity
-from handraise.core.masking import mask
 from handraise.core.policy import WAITING, Change, Content, Diff, Policy, PolicyVersion
 from handraise.core.spans import members, size, spans_of
 from handraise.core.suggestions import Decided, Suggestion, suggest
@@ -98,20 +97,11 @@ async def suggestions(backend: Backend, agent: str) -> list[Suggestion]:
         gate = (await backend.policy(db, agent)).spec.gate
         # A gate that was chosen by looking at the pool could not be proven by it.
         rows = await spot_checks.latest_decisions(db, agent, _DECISIONS, with_pool=gate.max_error is None)
-
-    def from_rows() -> list[Suggestion]:
-        decided = [
-            Decided(
-                mask(row["query"]),
-                row["score"],
-                row.get("verdict", {}).get("sensitive", []),
-                row["decision"] != "approve",
-            )
-            for row in rows
-        ]
-        return suggest(gate, decided)
-
-    return await asyncio.to_thread(from_rows)
+    decided = [
+        Decided(row["query"], row["score"], row.get("verdict", {}).get("sensitive", []), row["decision"] != "approve")
+        for row in rows
+    ]
+    return await asyncio.to_thread(suggest, gate, decided)
 
 
 async def accept(backend: Backend, agent: str, id: str, who: Identity) -> PolicyVersion:

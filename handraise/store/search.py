@@ -30,7 +30,9 @@ def _matching(db: Reader, search: Search) -> list[ColumnElement[bool]]:
     if search.until:
         found.append(requests.c.created_at < search.until)
     place = func.strpos if db.postgres else func.instr
-    return found + [place(requests.c.words, word) > 0 for word in dict.fromkeys(fold(search.q).split())]
+    # Longer words are rarer, and so rule a row out sooner.
+    words = sorted(dict.fromkeys(fold(search.q).split()), key=len, reverse=True)
+    return found + [place(requests.c.words, word) > 0 for word in words]
 
 
 async def _rows(

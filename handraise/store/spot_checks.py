@@ -192,18 +192,21 @@ async def latest_decisions(db: Reader, agent: str, limit: int, *, with_pool: boo
     """Decided reviews and checks of released drafts: the start of `query`, `score`, `verdict`, `decision` and `at`."""
     opening = func.substr(requests.c.query, 1, 2000).label("query")
     answers = requests.c.agent == agent, requests.c.kind.in_(("answer", "check")), requests.c.trial == false()
+    # A scalar subquery, which no planner turns into a join that reads and sorts every decided review.
+    state = select(reviews.c.state).where(reviews.c.id == requests.c.id).scalar_subquery()
+    chosen = select(requests.c.seq).where(*answers, requests.c.held, requests.c.score.is_not(None), state == "decided")
+    if not with_pool:
+        chosen = chosen.where(requests.c.id.not_in(select(_c.request).where(_pool(agent))))
     held = (
         select(opening, requests.c.score, reviews.c.verdict, reviews.c.decision, reviews.c.settled_at.label("at"))
         .join(reviews)
-        .where(*answers, reviews.c.state == "decided", requests.c.score.is_not(None))
+        .where(requests.c.seq.in_(chosen.order_by(requests.c.seq.desc()).limit(limit).correlate(None)))
     )
     released = (
         select(opening, _c.score, _c.decision, _c.decided_at.label("at"))
         .join(spot_checks)
         .where(_pool(agent), _RELEASED, _in_state("decided"))
     )
-    if not with_pool:
-        held = held.where(requests.c.id.not_in(select(_c.request).where(_pool(agent))))
-    found = await db.rows(held.order_by(requests.c.seq.desc()).limit(limit))
+    found = await db.rows(held)
     found += await db.rows(released) if with_pool else []
     return sorted(found, key=lambda row: row["at"])

@@ -108,6 +108,7 @@ def decided(count, score, *, corrected=0, query="Item {}?", sensitive=()):
         (decided(40, 0.7, corrected=4), []),
         (decided(20, 0.82, corrected=10) + decided(20, 0.95), ["threshold:0.83"]),
         (decided(6, 0.5, corrected=6, query="Can I please have warranty {}") + decided(9, 0.5), ["add_topic:warranty"]),
+        (decided(6, 0.5, corrected=6, query="Can I please have {} at kowalski@example.com") + decided(9, 0.5), []),
         (decided(12, 0.5, corrected=6, query="Warranty {}?"), []),
         (decided(9, 0.5, corrected=9, query="The same warranty question?"), []),
         (decided(6, 0.5, corrected=6, query="[email] {}"), []),
