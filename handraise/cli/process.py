@@ -1,6 +1,7 @@
 """What the commands that stay up share: their config, their log, and stopping on a signal."""
 
 import asyncio
+import gc
 import logging
 import signal
 from collections.abc import AsyncIterator, Callable
@@ -59,6 +60,8 @@ def stay_up(
 
     async def run() -> None:
         async with _until_signalled(), service():
+            # Start-up collects rarely. Left so, workflows that have dropped out of the worker's cache would pile up.
+            gc.set_threshold(1000)
             await asyncio.Event().wait()
 
     asyncio.run(run())
