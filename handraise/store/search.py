@@ -1,5 +1,6 @@
 """Listing and searching all requests, newest first."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -29,10 +30,16 @@ def _matching(db: Reader, search: Search) -> list[ColumnElement[bool]]:
         found.append(requests.c.created_at >= search.since)
     if search.until:
         found.append(requests.c.created_at < search.until)
-    place = func.strpos if db.postgres else func.instr
     # Longer words are rarer, and so rule a row out sooner.
     words = sorted(dict.fromkeys(fold(search.q).split()), key=len, reverse=True)
-    return found + [place(requests.c.words, word) > 0 for word in words]
+    return found + [_mentions(db, word) for word in words]
+
+
+def _mentions(db: Reader, word: str) -> ColumnElement[bool]:
+    if db.postgres:
+        return func.strpos(requests.c.words, word) > 0
+    # Faster than instr. In brackets, a wildcard stands for itself.
+    return requests.c.words.bool_op("GLOB")("*" + re.sub(r"[*?[]", r"[\g<0>]", word) + "*")
 
 
 async def _rows(
