@@ -12,7 +12,7 @@ from tests.support.service import agent, eventually
 
 
 async def queues_of(service, id):
-    """The task queue of each of a workflow's model calls."""
+    """The task queue of each of a workflow's model calls. One that ran as a local activity is on none."""
     events = (await service.temporal.get_workflow_handle(id).fetch_history()).events
     scheduled = [event.activity_task_scheduled_event_attributes for event in events]
     return {one.activity_type.name: one.task_queue.name for one in scheduled if one.activity_id}
@@ -36,7 +36,8 @@ async def test_workers_share_one_limit_and_learning_keeps_to_it_call_by_call(sta
     # Two calls a second, and two at once after a pause. A slow machine only makes the span longer.
     assert times[-1] - times[0] > 2
     # A scorer is no provider's.
-    assert await queues_of(service, answers[0].id) == {"draft": provider_queue(main, "python"), "judge": main}
+    used = {call for answer in answers for call in (await queues_of(service, answer.id)).items()}
+    assert used == {("draft", provider_queue(main, "python")), ("judge", main)}
 
     times.clear()
     await give(service.client, parking="It is free.")
@@ -72,7 +73,9 @@ async def test_a_limit_can_come_and_go_while_requests_wait(start):
     service = await start(free)
     async with asyncio.timeout(50):  # Less than the old limit would take.
         assert [(await service.client.wait_for(request.id)).answer for request in waiting] == ["Nine."] * 3
-    assert await queues_of(service, (await service.client.ask("support", "When?")).id) == {"draft": main, "judge": main}
+    later = await service.client.ask("support", "When?")
+    assert later.answer == "Nine."
+    assert provider_queue(main, "python") not in (await queues_of(service, later.id)).values()
 
 
 @pytest.mark.parametrize("limits", [{"antropic": 60}, {"local": 60}, {"openai": 0}, {"openai": "60"}])
