@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from handraise.activities.pace import IN_A_ROW, MOST_AT_ONCE
+from handraise.config import Config
 from handraise.core.errors import ModelFailure
 from tests.support.service import agent, eventually
 
@@ -36,9 +37,7 @@ async def proved_quick(start, model, **more):
 
 
 async def regular_activities(service, id):
-    history = await service.temporal.get_workflow_handle(id).fetch_history()
-    scheduled = (event.activity_task_scheduled_event_attributes for event in history.events)
-    return [attributes.activity_type.name for attributes in scheduled if attributes.activity_id]
+    return [name for name, _ in await service.scheduled(id)]
 
 
 async def test_a_function_runs_as_a_local_activity_only_while_it_stays_quick(start):
@@ -68,6 +67,15 @@ async def test_one_slow_call_ends_it(start, monkeypatch):
 
     assert await regular_activities(service, slow.id) == []
     assert await regular_activities(service, after.id) == ["draft", "judge"]
+
+
+async def test_a_quick_function_still_waits_in_its_providers_queue(start):
+    service = await start(Config(agents={"support": agent(Model().draft)}, model_calls_per_minute={"python": 6000}))
+
+    answers = [await service.client.ask("support", "quick") for _ in range(IN_A_ROW + 1)]
+
+    # The scorer, which no limit covers, has turned local by now.
+    assert await regular_activities(service, answers[-1].id) == ["draft"]
 
 
 async def test_functions_that_all_turn_slow_leave_room_for_other_requests(start):

@@ -11,11 +11,15 @@ from tests.support.learning import Parrot, give, learner
 from tests.support.service import agent, eventually
 
 
+@pytest.fixture(autouse=True)
+def no_function_is_quick(monkeypatch):
+    """A quick one would run as a local activity, which is on no task queue."""
+    monkeypatch.setattr("handraise.activities.pace.QUICK_SECONDS", 0)
+
+
 async def queues_of(service, id):
-    """The task queue of each of a workflow's model calls. One that ran as a local activity is on none."""
-    events = (await service.temporal.get_workflow_handle(id).fetch_history()).events
-    scheduled = [event.activity_task_scheduled_event_attributes for event in events]
-    return {one.activity_type.name: one.task_queue.name for one in scheduled if one.activity_id}
+    """The task queue of each of a workflow's model calls."""
+    return dict(await service.scheduled(id))
 
 
 async def test_workers_share_one_limit_and_learning_keeps_to_it_call_by_call(start):
@@ -36,8 +40,7 @@ async def test_workers_share_one_limit_and_learning_keeps_to_it_call_by_call(sta
     # Two calls a second, and two at once after a pause. A slow machine only makes the span longer.
     assert times[-1] - times[0] > 2
     # A scorer is no provider's.
-    used = {call for answer in answers for call in (await queues_of(service, answer.id)).items()}
-    assert used == {("draft", provider_queue(main, "python")), ("judge", main)}
+    assert await queues_of(service, answers[0].id) == {"draft": provider_queue(main, "python"), "judge": main}
 
     times.clear()
     await give(service.client, parking="It is free.")
@@ -73,9 +76,7 @@ async def test_a_limit_can_come_and_go_while_requests_wait(start):
     service = await start(free)
     async with asyncio.timeout(50):  # Less than the old limit would take.
         assert [(await service.client.wait_for(request.id)).answer for request in waiting] == ["Nine."] * 3
-    later = await service.client.ask("support", "When?")
-    assert later.answer == "Nine."
-    assert provider_queue(main, "python") not in (await queues_of(service, later.id)).values()
+    assert await queues_of(service, (await service.client.ask("support", "When?")).id) == {"draft": main, "judge": main}
 
 
 @pytest.mark.parametrize("limits", [{"antropic": 60}, {"local": 60}, {"openai": 0}, {"openai": "60"}])

@@ -79,6 +79,12 @@ class Service:
         """Submit a question that will be held, and return its review."""
         return await self.held((await self.client.submit(agent, query, **more)).id)
 
+    async def scheduled(self, id):
+        """The name and task queue of each of a workflow's regular activities, in order."""
+        events = (await self.temporal.get_workflow_handle(id).fetch_history()).events
+        found = (event.activity_task_scheduled_event_attributes for event in events)
+        return [(one.activity_type.name, one.task_queue.name) for one in found if one.activity_id]
+
     async def keep_history(self, id, name, *, finished=True):
         """With KEEP_HISTORIES=1, save this workflow's history for the replay tests, unless one has this name."""
         path = HISTORIES / f"{name}.json"
