@@ -86,7 +86,7 @@ async def _permitted(
 ) -> Assessment:
     """No person can approve what a rule denies, whether an edit led there or the rules changed during the wait."""
     try:
-        call = Call.model_validate(request.body | {"arguments": arguments})
+        call = Call.model_validate(request.sent | {"arguments": arguments})
     except ValidationError as error:
         raise Invalid(describe(error)) from None
     if edited and call.parameters is not None:

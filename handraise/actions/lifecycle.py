@@ -106,7 +106,7 @@ async def prepared(backend: Backend, agent: str, call: Call, caller: str) -> Cal
 
 def call_of(request: RequestRow) -> Call:
     """An answer's own tool call has the answer's metadata, which is not in its body."""
-    return Call.model_validate(request.body).model_copy(update={"metadata": request.metadata})
+    return Call.of(request).model_copy(update={"metadata": request.metadata})
 
 
 def assessed(backend: Backend, agent: str, call: Call, caller: str) -> Assessment:

@@ -19,12 +19,12 @@ async def with_changes(
         return why, detail
     detail = detail.changed(description=listing.description or None)
     ended = await _end_grants(tx, request, call.tool, listing)
-    bodies = [each.body for each in ended] or await listings.earlier_calls(tx, request, call.tool)
-    earlier = next((body for body in bodies if body.get("listing", {}).get("server") == listing.server), None)
-    if earlier is None or (before := Listing.model_validate(earlier["listing"])).digest == listing.digest:
+    calls = [Call.of(each) for each in ended] or await listings.earlier_calls(tx, request, call.tool)
+    earlier = next((each for each in calls if each.listing and each.listing.server == listing.server), None)
+    if earlier is None or (before := earlier.listing) is None or before.digest == listing.digest:
         return why, detail
     parts = ["description"] * (before.description != listing.description)
-    parts += ["input schema"] * (earlier.get("parameters") != call.parameters)
+    parts += ["input schema"] * (earlier.parameters != call.parameters)
     what = " and ".join(parts) or "title, hints or output schema"
     ending = f", which ended {counted(len(ended), 'grant')}" if ended else ""
     said = f"The server has changed this tool's {what} since an earlier call{ending}. {why.reason}"

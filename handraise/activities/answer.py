@@ -87,7 +87,7 @@ class AnswerActivities:
         spec = policy.spec
         is_check = request.kind == "check"
         # A check's text is its caller's to change.
-        can_revise = Question.model_validate(request.body).revise if is_check else None
+        can_revise = Question.of(request).revise if is_check else None
         rules = GateRules.of(spec, await self._pipeline.policies.bar(policy), can_revise=can_revise)
         described = backend.config.agents.get(request.agent)
         return Plan(
@@ -121,7 +121,7 @@ class AnswerActivities:
             return await self._pipeline.judge(policy, request.query, context, text, confidence=drafted.confidence)
 
         step = await once(self._backend, draft.id, "verdict", draft.number, make)
-        return Judged.model_validate({"verdict": step.verdict and step.verdict.for_gate(), **step.detail})
+        return Judged.model_validate({"verdict": step.verdict and step.verdict.for_gate(), **dict(step.detail)})
 
     @activity.defn
     async def ask_for_revision(self, drafting: Draft) -> None:

@@ -92,16 +92,14 @@ async def once(
         try:
             step = await traced(kind, make(request, policy))
         except ModelFailure as failure:
-            failed = Step.model_validate(
-                {
-                    **failure.details,  # The model and tokens of a reply that was paid for.
-                    "kind": "failure",
-                    "number": number,
-                    "at": now(),
-                    "seconds": round(time.monotonic() - started, 3),
-                    "error": excerpt(failure.message, 1000),
-                    "detail": FailureDetail(of=kind, attempt=activity.info().attempt).model_dump(),
-                }
+            failed = Step(
+                kind="failure",
+                number=number,
+                at=now(),
+                seconds=round(time.monotonic() - started, 3),
+                error=excerpt(failure.message, 1000),
+                detail=FailureDetail(of=kind, attempt=activity.info().attempt),
+                **dict(failure.spent or {}),
             )
             async with backend.store.write() as tx:
                 await steps.record(tx, id, failed)

@@ -28,7 +28,6 @@ from handraise.drafting.inputs import context_of
 from handraise.drafting.named_models import NamedModels
 from handraise.drafting.pipeline import Pipeline, bounded, draft_in, spent
 from handraise.hosts.frameworks.attempt import raised, returned
-from handraise.models.base import Reply
 from handraise.runtime.backend import Backend
 from handraise.store import requests, steps
 from handraise.store.requests import RequestRow
@@ -77,9 +76,7 @@ class ToolLoopActivities:
         if AnswerDetail.of(request).restored:
             raise ModelFailure("The service was restored from a backup, and its next tool calls may have run already.")
         async with self._backend.store.read() as db:
-            before = [
-                TurnDetail.model_validate(s.detail) for s in await steps.of_request(db, request.id) if s.kind == "turn"
-            ]
+            before = await _turns(db, request.id)
             results = [await _result(db, planned) for planned in before[-1].calls] if before else []
             context = None if before else await context_of(db, request)
         taken = TurnDetail(results=results)
@@ -94,15 +91,18 @@ class ToolLoopActivities:
             model = self._pipeline.models.model(request.agent, "drafter", choice)
             reply = await model.generate(first.prompt, schema=first.prompt.schema, tools=first.tools, turns=turns)
         if reply.calls and number + 1 >= described.max_turns:
-            raise _paid(reply, f"It still called tools after {described.max_turns} turns, which is max_turns.")
+            raise ModelFailure(
+                f"It still called tools after {described.max_turns} turns, which is max_turns.", spent=reply.spent()
+            )
         if len(reply.calls) > MAX_CALLS:
-            raise _paid(reply, f"It made {len(reply.calls)} tool calls in one turn, and the limit is {MAX_CALLS}.")
+            said = f"It made {len(reply.calls)} tool calls in one turn, and the limit is {MAX_CALLS}."
+            raise ModelFailure(said, spent=reply.spent())
         calls = [_plan(request, call, first.tools, functions.get(call.name)) for call in reply.calls]
         detail = taken.model_copy(update={"message": reply.message, "calls": calls})
         return Step(
             kind="turn",
             draft=None if calls else await draft_in(reply, first.prompt),
-            detail=detail.model_dump(mode="json", exclude_defaults=True),
+            detail=detail,
             **spent(reply, started),
         )
 
@@ -112,9 +112,7 @@ class ToolLoopActivities:
             answer = await requests.lock(tx, wanted.id)
             if answer.status != "running":
                 return []
-            turns = [
-                TurnDetail.model_validate(s.detail) for s in await steps.of_request(tx, answer.id) if s.kind == "turn"
-            ]
+            turns = await _turns(tx, answer.id)
             calls = [_call(answer, p, turns[0].tools) for p in turns[wanted.number].calls if p.action]
             rows = await tool_calls.accept(self._backend, tx, answer, calls)
         # An answer that is retried or started again goes through its earlier turns, whose calls are over.
@@ -164,10 +162,8 @@ async def _run(
         return None if timeout.expired() else raised(error)
 
 
-def _paid(reply: Reply, message: str) -> ModelFailure:
-    failure = ModelFailure(message)
-    failure.details = reply.spent()
-    return failure
+async def _turns(db: Reader, id: str) -> list[TurnDetail]:
+    return [step.detail for step in await steps.of_request(db, id) if isinstance(step.detail, TurnDetail)]
 
 
 def _call(answer: RequestRow, planned: PlannedCall, tools: list[ToolSpec]) -> Call:

@@ -39,7 +39,7 @@ async def receive(backend: Backend, id: str, who: Identity, feedback: Feedback) 
 def _refuse_unreleased(request: RequestRow) -> None:
     if request.kind not in DRAFTED:
         raise Invalid(f"Only answers and checks take feedback. This request is of the kind `{request.kind}`.")
-    if Question.model_validate(request.body).dry_run:
+    if Question.of(request).dry_run:
         raise Conflict("This was a dry run, which opens no review.")
     if request.outcome != "released":
         how = f"it ended as `{request.outcome}`" if request.outcome else "it has not ended"

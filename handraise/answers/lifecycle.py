@@ -88,7 +88,7 @@ async def release(backend: Backend, tx: Transaction, request: RequestRow, draft:
 
 
 async def hold(backend: Backend, tx: Transaction, request: RequestRow, why: Hold) -> None:
-    if Question.model_validate(request.body).dry_run:
+    if Question.of(request).dry_run:
         await dry_runs.end_unheld(tx, request, why)
         return
     detail, context = AnswerReviewDetail(), await context_of(tx, request)

@@ -1,6 +1,9 @@
 """One family of errors. The API sends `code` and the message; the client raises the same class again."""
 
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
+
+if TYPE_CHECKING:
+    from handraise.core.drafting.usage import Spent
 
 
 class HandraiseError(Exception):
@@ -74,10 +77,14 @@ class ModelFailure(HandraiseError):
 
     code = "model_failure"
 
-    def __init__(self, message: str, *, retryable: bool = False, retry_after: float | None = None) -> None:
+    def __init__(
+        self, message: str, *, retryable: bool = False, retry_after: float | None = None, spent: "Spent | None" = None
+    ) -> None:
         super().__init__(message)
         self.retryable = retryable
         self.retry_after = retry_after
+        self.spent = spent
+        """Set for a reply that was paid for, and could not be used."""
 
     @property
     def worth_waiting(self) -> bool:

@@ -1,9 +1,9 @@
 """What reviewers see of many requests at once: lists, timelines, counts and charts."""
 
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, AwareDatetime, Field, ValidationError
+from pydantic import AfterValidator, AwareDatetime, Field, InstanceOf, PlainSerializer, ValidationError
 
 from handraise.core.drafting.prompt import Context
 from handraise.core.drafting.usage import Usage
@@ -12,7 +12,7 @@ from handraise.core.event import Event
 from handraise.core.fields import FilledText, Input, Label, Record, RequestId, Text, describe
 from handraise.core.kinds import AnyRequest, AnyReview
 from handraise.core.learning.spot_check import SpotCheck
-from handraise.core.request import AnsweredBy, Kind, Outcome, Question, Status
+from handraise.core.request import AnsweredBy, Kind, Outcome, Question, Status, Submission
 from handraise.core.reviews import Cause
 from handraise.core.step import Step
 
@@ -80,7 +80,7 @@ class Timeline(Record):
     entry: Entry
     request: AnyRequest
     """As its caller sees it."""
-    body: dict[str, Any]
+    body: Annotated[InstanceOf[Submission], PlainSerializer(Submission.body)]
     """As its caller sent it."""
     steps: list[Step]
     events: list[Event]

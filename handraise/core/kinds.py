@@ -4,26 +4,27 @@ from typing import Annotated, NamedTuple
 
 from pydantic import ConfigDict, Field, TypeAdapter
 
-from handraise.core.actions.action import Action, ActionDetail, ActionReview, ActionReviewDetail
+from handraise.core.actions.action import Action, ActionDetail, ActionReview, ActionReviewDetail, Call
 from handraise.core.detail import Detail, RequestDetail
-from handraise.core.request import Answer, AnswerDetail, Kind
+from handraise.core.request import Answer, AnswerDetail, Kind, Question, Submission
 from handraise.core.reviews import AnswerReview, AnswerReviewDetail
-from handraise.core.tasks import Task, TaskDetail, TaskReview, TaskReviewDetail
+from handraise.core.tasks import NewTask, Task, TaskDetail, TaskReview, TaskReviewDetail
 
 
 class Shape(NamedTuple):
     workflow: str
     noun: str
     """How a notification begins."""
+    body: type[Submission]
     detail: type[RequestDetail]
     review_detail: type[Detail]
 
 
 KINDS: dict[Kind, Shape] = {
-    "answer": Shape("answer", "An answer", AnswerDetail, AnswerReviewDetail),
-    "check": Shape("answer", "An answer", AnswerDetail, AnswerReviewDetail),
-    "action": Shape("action", "An action", ActionDetail, ActionReviewDetail),
-    "task": Shape("task", "A task", TaskDetail, TaskReviewDetail),
+    "answer": Shape("answer", "An answer", Question, AnswerDetail, AnswerReviewDetail),
+    "check": Shape("answer", "An answer", Question, AnswerDetail, AnswerReviewDetail),
+    "action": Shape("action", "An action", Call, ActionDetail, ActionReviewDetail),
+    "task": Shape("task", "A task", NewTask, TaskDetail, TaskReviewDetail),
 }
 WORKFLOWS = sorted({shape.workflow for shape in KINDS.values()})
 DRAFTED = tuple(kind for kind, shape in KINDS.items() if shape.detail is AnswerDetail)

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Any, Literal, Protocol, Self
 
 from pydantic import model_validator
 
@@ -18,6 +18,11 @@ Outcome = Literal["released", "approved", "overridden", "rejected", "expired", "
 AnsweredBy = Literal["agent", "human", "fallback"]
 
 
+class _Row(Protocol):
+    @property
+    def body(self) -> "Submission": ...
+
+
 class Submission(Input):
     """What the bodies of all kinds of request share."""
 
@@ -26,6 +31,13 @@ class Submission(Input):
     conversation: Label | None = None
     metadata: JsonObject = {}
     """Anything of yours. It comes back in events."""
+
+    @classmethod
+    def of(cls, row: _Row) -> Self:
+        """The body of a request that is known to be of this kind."""
+        body = row.body
+        assert isinstance(body, cls)
+        return body
 
     def body(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_defaults=True, exclude={"id"})

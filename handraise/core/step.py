@@ -3,26 +3,18 @@
 from datetime import datetime
 from typing import Any, Literal
 
+from pydantic import Field, ValidationInfo, field_serializer, field_validator
+
 from handraise.core.drafting.prompt import Prompt
 from handraise.core.drafting.tools import ToolCall, ToolResult, ToolSpec
 from handraise.core.drafting.usage import Usage
 from handraise.core.drafting.verdict import Verdict
 from handraise.core.fields import Record
+from handraise.core.stored import unchecked
 
 
-class Step(Usage):
-    kind: Literal["draft", "verdict", "turn", "failure"]
-    number: int = 0
-    """Which draft it belongs to, from 0. For a `turn`, its place in the tool loop."""
-    at: datetime
-    seconds: float = 0.0
-    model: str | None = None
-    draft: str | None = None
-    confidence: float | None = None
-    verdict: Verdict | None = None
-    error: str | None = None
-    detail: dict[str, Any] = {}
-    """A `VerdictDetail`, `TurnDetail` or `FailureDetail` as JSON. A draft has none."""
+class DraftDetail(Record):
+    """A draft has nothing beyond what every step has."""
 
 
 class VerdictDetail(Record):
@@ -54,3 +46,42 @@ class TurnDetail(Record):
     """Of the turn before."""
     message: Any = None
     calls: list[PlannedCall] = []
+
+
+StepDetail = DraftDetail | VerdictDetail | TurnDetail | FailureDetail
+_DETAILS: dict[str, type[StepDetail]] = {
+    "draft": DraftDetail,
+    "verdict": VerdictDetail,
+    "turn": TurnDetail,
+    "failure": FailureDetail,
+}
+
+
+class Step(Usage):
+    kind: Literal["draft", "verdict", "turn", "failure"]
+    number: int = 0
+    """Which draft it belongs to, from 0. For a `turn`, its place in the tool loop."""
+    at: datetime
+    seconds: float = 0.0
+    model: str | None = None
+    draft: str | None = None
+    confidence: float | None = None
+    verdict: Verdict | None = None
+    error: str | None = None
+    detail: StepDetail = Field(default={}, validate_default=True)
+    """What only this kind of step has."""
+
+    @field_validator("detail", mode="before")
+    @classmethod
+    def _of_its_kind(cls, detail: object, info: ValidationInfo) -> object:
+        return unchecked(_DETAILS[info.data["kind"]], detail) if isinstance(detail, dict) else detail
+
+    @field_serializer("detail")
+    def _without_defaults(self, detail: StepDetail) -> dict[str, Any]:
+        return detail.model_dump(mode="json", exclude_defaults=True)
+
+    def stored(self) -> dict[str, Any]:
+        values = self.model_dump(exclude_defaults=True)
+        if not values["detail"]:
+            del values["detail"]
+        return values

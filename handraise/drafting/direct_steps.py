@@ -45,4 +45,4 @@ class DirectSteps:
         step = await self.pipeline.judge(self.policy, self.query, self.context, draft, confidence=self.confidence)
         assert step.verdict is not None
         self.made.append(step)
-        return Judged(verdict=step.verdict, **step.detail)
+        return Judged(verdict=step.verdict, **dict(step.detail))

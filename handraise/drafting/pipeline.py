@@ -116,9 +116,7 @@ class Pipeline:
             inputs = await asyncio.to_thread(inputs_of, verdict, draft, query, context)
             verdict = with_chance(verdict, inputs, policy.fitted_gate, spec.gate.hard_fail)
         detail = VerdictDetail(in_options=_fits_options(policy, draft), fits_schema=not unfit)
-        return Step(
-            kind="verdict", verdict=verdict, detail=detail.model_dump(exclude_defaults=True), **spent(reply, started)
-        )
+        return Step(kind="verdict", verdict=verdict, detail=detail, **spent(reply, started))
 
     async def write(
         self, agent: str, choice: ModelChoice, seat: Seat, prompt: Prompt, schema: dict[str, Any], *, about: str
@@ -172,7 +170,7 @@ class Pipeline:
 
 def spent(reply: Reply | None, started: float) -> dict[str, Any]:
     """The fields of a step that say what it cost."""
-    usage = reply.spent() if reply else {}
+    usage = dict(reply.spent()) if reply else {}
     return {"at": now(), "seconds": round(time.monotonic() - started, 3), **usage}
 
 

@@ -23,11 +23,12 @@ async def result_of(pipeline: Pipeline, set_up: SetUp, answer: PastAnswer) -> Ro
     steps = DirectSteps(pipeline, policy, answer.query, answer.context, own_draft=own, confidence=answer.confidence)
     rules = GateRules.of(policy.spec, set_up.bar, can_revise=None if own is None else False)
     outcome = await draft_judge_and_gate(steps, rules)
+    wasted = outcome.failure.spent if outcome.failure else None
     found: dict[str, Any] = {
         "held_for": outcome.hold.cause if outcome.hold else None,
         "answer": steps.drafts[-1] if steps.drafts and own is None else None,
         "seconds": sum(step.seconds for step in steps.made),
-        "usage": sum(steps.made, Usage.model_validate(outcome.failure.details if outcome.failure else {})),
+        "usage": sum(steps.made, Usage(**wasted.used()) if wasted else Usage()),
     }
     if outcome.failure and outcome.hold:
         found["reasons"] = [outcome.hold.reason]

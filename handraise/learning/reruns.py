@@ -16,6 +16,7 @@ from handraise.learning.grading import final_draft, judged
 from handraise.learning.lifecycle import results_carry, unscored
 from handraise.learning.run import LearningRun, each
 from handraise.learning.spot_checks import fill_in_inputs
+from handraise.store import requests
 from handraise.store.learning import counters, policies, spot_checks
 from handraise.store.learning.spot_checks import Rerun, SpotCheckRow
 
@@ -34,10 +35,10 @@ class _Result(NamedTuple):
 async def _rerun(run: LearningRun, policy: Policy, request: str) -> _Result | None:
     """None if the request has left the pool."""
     async with run.backend.store.read() as db:
-        check = await spot_checks.of_request(db, request)
-    if check is None:
+        check, asked = await spot_checks.of_request(db, request), await requests.find(db, request)
+    if check is None or asked is None:
         return None
-    question = Question.model_validate(check.body)
+    question = Question.of(asked)
     context = question.context or Context()
     try:
         if check.kind == "check":

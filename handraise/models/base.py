@@ -5,21 +5,19 @@ from typing import Any, Protocol
 
 from handraise.core.drafting.prompt import Prompt
 from handraise.core.drafting.tools import ToolCall, ToolSpec, Turn
-from handraise.core.drafting.usage import Usage
+from handraise.core.drafting.usage import Spent
 
 
-class Reply(Usage):
+class Reply(Spent):
     """A model's whole, unrefused reply: text, or tool calls."""
 
     text: str
-    model: str
     calls: list[ToolCall] = []
     message: Any = None
     """With `calls`: the model's own message, for `Turn.message`."""
 
-    def spent(self) -> dict[str, Any]:
-        """The fields of a `Step` that say what the call cost."""
-        return {"model": self.model, **self.used()}
+    def spent(self) -> Spent:
+        return Spent(model=self.model, **self.used())
 
 
 class Model(Protocol):

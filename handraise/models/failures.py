@@ -38,10 +38,8 @@ def without_secrets(text: object, key: str | None = None) -> str:
 
 
 def unusable(reply: Reply, cause: str) -> ModelFailure:
-    """The failure for a reply that was paid for. Its `details` say what was spent."""
-    failure = ModelFailure(f"{reply.model}: {cause}")
-    failure.details.update(reply.spent())
-    return failure
+    """The failure for a reply that was paid for."""
+    return ModelFailure(f"{reply.model}: {cause}", spent=reply.spent())
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from handraise.core.drafting.price import Price
 from handraise.core.drafting.prompt import Prompt
 from handraise.core.drafting.providers import PROVIDERS
 from handraise.core.drafting.tools import ToolSpec, Turn
-from handraise.core.drafting.usage import Usage
+from handraise.core.drafting.usage import Spent, Usage
 from handraise.core.errors import ModelFailure
 from handraise.models.base import Model, Reply
 from handraise.models.endpoint import setting
@@ -106,12 +106,12 @@ class PricedModel:
         try:
             reply = await self.model.generate(prompt, schema=schema, tools=tools, turns=turns)
         except ModelFailure as failure:
-            if "model" in failure.details:
-                failure.details.update(await self._charge(Reply(text="", **failure.details)))
+            if failure.spent:
+                failure.spent = failure.spent.model_copy(update=await self._charge(failure.spent))
             raise
         return reply.model_copy(update=await self._charge(reply))
 
-    async def _charge(self, reply: Reply) -> dict[str, Any]:
+    async def _charge(self, reply: Spent) -> dict[str, Any]:
         cost = price_of(reply, self._name, replied_as=reply.model, base_url=self._base_url, prices=self._prices())
         usage = Usage(**reply.used(), cost=cost, unpriced_calls=int(cost is None))
         if meter := _meter.get():

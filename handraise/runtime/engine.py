@@ -61,7 +61,7 @@ class Engine:
         await self.attempt(
             self.client.start_workflow(
                 KINDS[request.kind].workflow,
-                {"agent": request.agent, **request.body},
+                {"agent": request.agent, **request.sent},
                 id=request.id,
                 task_queue=self.task_queue,
                 id_conflict_policy=policy,

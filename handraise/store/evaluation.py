@@ -135,10 +135,7 @@ async def find_calls(db: Reader, keys: Collection[str]) -> dict[str, Step]:
 
 async def keep_calls(tx: Transaction, id: int, calls: Mapping[str, Step]) -> None:
     """Of two results for one key, the first stays."""
-    values = [
-        {"key": key, "evaluation": id, "step": step.model_dump(exclude_defaults=True)}
-        for key, step in sorted(calls.items())
-    ]
+    values = [{"key": key, "evaluation": id, "step": step.stored()} for key, step in sorted(calls.items())]
     await tx.connection.execute(tx.insert_unless_there(evaluation_calls), values)
 
 

@@ -37,7 +37,7 @@ async def unanswered(db: Reader, id: str) -> StoredCall | None:
 
 
 async def answer(tx: Transaction, id: str, step: Step) -> None:
-    await tx.run(update(model_calls).where(_c.id == id).values(at=now(), step=step.model_dump(exclude_defaults=True)))
+    await tx.run(update(model_calls).where(_c.id == id).values(at=now(), step=step.stored()))
 
 
 async def take(tx: Transaction, id: str) -> tuple[bool, Step | None]:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
-from pydantic import ValidationInfo, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 from sqlalchemy import bindparam, delete, func, or_, select, true, update
 
 from handraise.core.accounts.identity import Identity, requester_of
@@ -15,6 +15,7 @@ from handraise.core.errors import Conflict, NotFound
 from handraise.core.fields import Record
 from handraise.core.kinds import KINDS, AnyRequest, any_request
 from handraise.core.request import AnswerDetail, AnsweredBy, Kind, Outcome, Result, Status, Submission
+from handraise.core.stored import unchecked
 from handraise.core.text import excerpt, fold
 from handraise.store.accounts.visibility import knows, reviews_group
 from handraise.store.maintenance import spent_ids
@@ -53,13 +54,17 @@ class RequestRow(Record):
     refusal: str | None
     metadata: dict[str, Any]
     detail: RequestDetail
-    body: dict[str, Any]
-    """The JSON that was sent. It may be large, so it is read into its kind's model only where that is needed."""
+    sent: dict[str, Any] = Field(alias="body")
+    """The body as JSON. It may be large, so it becomes a model only when `body` is read."""
 
     @field_validator("detail", mode="before")
     @classmethod
     def _of_its_kind(cls, detail: object, info: ValidationInfo) -> RequestDetail:
         return KINDS[info.data["kind"]].detail.model_validate(detail)
+
+    @property
+    def body(self) -> Submission:
+        return unchecked(KINDS[self.kind].body, self.sent)
 
     def shown(self) -> AnyRequest:
         return any_request.validate_python(vars(self) | self.detail.shown(self.status, now()) | self.data_in(self))
@@ -83,7 +88,7 @@ class RequestRow(Record):
     @property
     def context(self) -> Context:
         """As its caller sent it."""
-        return Context.model_validate(self.body.get("context") or {})
+        return unchecked(Context, self.sent.get("context") or {})
 
     @property
     def has_context(self) -> bool:
@@ -178,7 +183,9 @@ def new(
 
 async def add(tx: Transaction, request: RequestRow, created: dict[str, Any] | None = None) -> tuple[RequestRow, bool]:
     """Insert the request with `created` as its first event's data, or find it again. Says whether it is new."""
-    if await tx.insert_new(requests, **stored(vars(request))):
+    columns = stored(vars(request))
+    columns["body"] = columns.pop("sent")
+    if await tx.insert_new(requests, **columns):
         await spent_ids.refuse(tx, request.id)  # After the insert, which waits for an erasure that is under way.
         emit(tx, request, "request.created", actor=request.caller, **created or {})
         return request, True

@@ -9,12 +9,14 @@ from handraise.core.accounts.identity import Identity, requester_of
 from handraise.core.actions.action import ActionReview
 from handraise.core.actions.money import money_in
 from handraise.core.detail import Detail
+from handraise.core.drafting.prompt import Context
 from handraise.core.errors import NotFound
 from handraise.core.insights import QueueCount
 from handraise.core.kinds import KINDS, AnyReview, any_review
 from handraise.core.page import Page
 from handraise.core.request import Kind
 from handraise.core.reviews import Cause, Choice, Hold, ReviewState
+from handraise.core.stored import unchecked
 from handraise.core.text import excerpt
 from handraise.store.accounts.visibility import reviewed_by
 from handraise.store.learning.spot_checks import HIDES_SCORE
@@ -83,7 +85,11 @@ _JOINED = select(
 
 
 def _shown(row: RowMapping) -> AnyReview:
-    more = {"context": row["body"].get("context"), "requester": requester_of(row["caller"], row["metadata"])}
+    context = row["body"].get("context")
+    more = {
+        "context": context and unchecked(Context, context),
+        "requester": requester_of(row["caller"], row["metadata"]),
+    }
     review = any_review.validate_python({**row, **more, **row["detail"]})
     if row["score_hidden"]:
         reason = review.reason if review.cause == "feedback" else _REASON_HIDDEN

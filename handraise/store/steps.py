@@ -22,7 +22,7 @@ async def find(db: Reader, request: str, kind: str, number: int) -> Step | None:
 async def record(tx: Transaction, request: str, step: Step) -> Step:
     """Returns the step that stands: of two attempts at one step, the first. Every failure is kept."""
     key = f"{step.kind}:{uuid.uuid4().hex if step.kind == 'failure' else step.number}"
-    added = await tx.insert_new(steps, request=request, key=key, step=step.model_dump(exclude_defaults=True))
+    added = await tx.insert_new(steps, request=request, key=key, step=step.stored())
     values = usage.added(requests, step) if step.used() else {}
     if added and step.kind == "draft" and step.draft:  # A search finds a draft even if another takes its place.
         values["words"] = requests.c.words + f" {fold(step.draft)}"

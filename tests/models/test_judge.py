@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from handraise.core.drafting.prompt import Context, Precedent
+from handraise.core.drafting.usage import Spent
 from handraise.core.drafting.verdict import Check, Verdict
 from handraise.core.errors import ModelFailure
 from handraise.models.judge import judge_with_model, judge_with_scorer
@@ -112,7 +113,7 @@ async def test_a_failed_judge_counts_its_tokens_even_when_a_refusal_holds_a_verd
     with pytest.raises(ModelFailure) as raised:
         await judged(hosted("anthropic"))
 
-    assert raised.value.details == {"model": "scripted", "input_tokens": 11, "output_tokens": 7}
+    assert raised.value.spent == Spent(model="scripted", input_tokens=11, output_tokens=7)
 
 
 async def test_every_reported_topic_counts_however_it_is_spelled():

@@ -9,6 +9,7 @@ from email.utils import formatdate
 import pytest
 
 from handraise.core.drafting.prompt import Prompt
+from handraise.core.drafting.usage import Spent
 from handraise.core.errors import ModelFailure
 from handraise.core.fields import MAX_TEXT
 from handraise.models.resolve import ModelSettings, hosted_model
@@ -191,7 +192,7 @@ async def test_unusable_text_is_a_failure_that_counts_its_tokens(server, model, 
     failure = await failure_of(model)
 
     assert cause in failure.message
-    assert failure.details == {"model": "scripted", "input_tokens": 11, "output_tokens": 7}
+    assert failure.spent == Spent(model="scripted", input_tokens=11, output_tokens=7)
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,12 @@ class Usage(Record):
         return dollars(self.cost * times) + (f", without {calls} of unknown price" if self.unpriced_calls else "")
 
 
+class Spent(Usage):
+    """What one reply used, and the model that gave it."""
+
+    model: str
+
+
 def dollars(amount: float) -> str:
     """To the cent, or to two significant digits where that says more, so that a small cost never reads as none."""
     decimals = -int(f"{amount:.1e}".partition("e")[2]) + 1 if amount else 2

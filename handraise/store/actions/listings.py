@@ -1,10 +1,10 @@
 """Looking up how a tool was described in its caller's earlier calls."""
 
-from typing import Any
-
 from sqlalchemy import select
 
+from handraise.core.actions.action import Call
 from handraise.core.actions.assessment import Seen
+from handraise.core.stored import unchecked
 from handraise.store.actions.grants import in_force
 from handraise.store.requests import RequestRow
 from handraise.store.tables.actions import actions, grants
@@ -25,11 +25,11 @@ async def granted(db: Reader, request: RequestRow, tool: str) -> list[tuple[str,
     return [(row["id"], Seen.model_validate(row["seen"])) for row in await db.rows(query)]
 
 
-async def earlier_calls(db: Reader, request: RequestRow, tool: str) -> list[dict[str, Any]]:
-    """The bodies of the last calls that a person decided, or else of the last calls of all. Newest first."""
+async def earlier_calls(db: Reader, request: RequestRow, tool: str) -> list[Call]:
+    """The last calls that a person decided, or else of the last calls of all. Newest first."""
     alike = (requests.c.agent == request.agent, requests.c.caller == request.caller, actions.c.tool == tool)
     calls = select(requests.c.body).join(actions).where(*alike, requests.c.id != request.id).limit(_CANDIDATES)
     decided = calls.where(actions.c.decided_at.is_not(None)).order_by(actions.c.decided_at.desc())
     newest = select(requests.c.seq).where(requests.c.id == request.id).correlate(None).scalar_subquery()
     recent = calls.where(requests.c.seq > newest - _RECENT).order_by(requests.c.seq.desc())
-    return [row["body"] for row in await db.rows(decided) or await db.rows(recent)]
+    return [unchecked(Call, row["body"]) for row in await db.rows(decided) or await db.rows(recent)]

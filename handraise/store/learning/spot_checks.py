@@ -43,7 +43,7 @@ _WHOLE = select(
     spot_checks,
     _DRAFT.label("its_draft"),
     _SCORE.label("its_score"),
-    *(requests.c[name] for name in ("query", "body", "kind", "outcome")),
+    *(requests.c[name] for name in ("query", "kind", "outcome")),
     reviews.c.verdict,
 ).select_from(_JOINED)
 
@@ -58,7 +58,6 @@ class SpotCheckRow(Record):
     drawn_at: datetime
     kind: str
     query: str
-    body: dict[str, Any]
     draft: str | None
     score: float | None
     sensitive: list[str]
