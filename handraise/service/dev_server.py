@@ -2,6 +2,7 @@
 
 import asyncio
 import dataclasses
+import os
 import sqlite3
 import subprocess
 import sys
@@ -62,6 +63,8 @@ async def dev_server(settings: Settings, *, usual_ports: bool = True) -> AsyncIt
         supervisor = subprocess.Popen(
             [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py")), *command, *TUNING],
             cwd=folder.path,
+            # Given every core, Go keeps them busy looking for work while the worker waits for one.
+            env={"GOMAXPROCS": str(max((os.cpu_count() or 1) // 2, 1)), **os.environ},
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
