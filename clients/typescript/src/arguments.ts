@@ -1,5 +1,5 @@
 // A call's arguments after defaults and transforms: what rules and people see, and what the function then gets.
-import { type Fields, isFields, same, shown } from "./values.js";
+import { copied, type Fields, isFields, same, shown } from "./values.js";
 
 /** Makes a tool's values from JSON, or throws. */
 export type Validate = (given: unknown) => unknown;
@@ -77,8 +77,8 @@ export function withDefaults(root: unknown, given: unknown, part: unknown = root
 }
 
 /**
- * The values to run on. Each is the very object that was shown, for as long as it reads as what was approved, so no
- * transform is applied twice. Throws for an edit that the tool cannot take as it was written.
+ * The values to run on. Each is the one that was shown, unless it was edited, so no transform is applied twice.
+ * Throws for an edit that the tool cannot take as it was written.
  */
 export async function approvedValues({ values, sent, validate }: Arguments, approved: Fields): Promise<unknown> {
   if (same(values, approved)) return values;
@@ -100,7 +100,7 @@ export async function approvedValues({ values, sent, validate }: Arguments, appr
     const again = await validated(made).catch(() => made);
     for (const place of converted) if (same(at(again, place), at(made, place))) throw changed(place);
   }
-  return merged;
+  return copied(merged);
 }
 
 function at(value: unknown, place: Place): unknown {

@@ -4,7 +4,7 @@ import { type Arguments, approvedValues, parametersFor } from "./arguments.js";
 import { editNotice, ending } from "./endings.js";
 import { HandraiseError, hasCode, ignoring, messageOf, Refused } from "./errors.js";
 import type * as api from "./types.js";
-import { asText, canonical, digest, type Fields, isFields, same, shown, storable } from "./values.js";
+import { asText, canonical, copied, digest, type Fields, isFields, same, shown, storable } from "./values.js";
 import { beating } from "./waiting.js";
 
 /** Where a call comes from. */
@@ -42,7 +42,14 @@ export interface Ran {
 export type Execute = (values: unknown, notice: string) => unknown;
 
 /** Calls `execute` at most once. Throws `Refused`, the signal's reason, or whatever `execute` throws. */
-export async function attempt(client: Actions, agent: string, lease: number, use: Use, execute: Execute): Promise<Ran> {
+export async function attempt(
+  client: Actions,
+  agent: string,
+  lease: number,
+  given: Use,
+  execute: Execute,
+): Promise<Ran> {
+  const use = { ...given, values: checkable(given, () => copied(given.values)) };
   const action = await enter(client, agent, lease, use);
   const notice = editNotice(action);
   if (!action.run_now) {
@@ -83,19 +90,24 @@ function returned(value: unknown): api.Report {
   }
 }
 
+const unchecked = ({ tool }: Use, why: string) =>
+  new Refused(`${tool} did not run. Its call cannot be checked: ${why}`);
+
+/** What `read` makes of the call's arguments. If it throws, the call is refused. */
+function checkable<T>(use: Use, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw unchecked(use, messageOf(error));
+  }
+}
+
 /** Waits until the call is ours to run, or is over. */
 async function enter(client: Actions, agent: string, lease: number, use: Use): Promise<api.Action> {
   const { tool, signal } = use;
-  const unchecked = (why: string) => new Refused(`${tool} did not run. Its call cannot be checked: ${why}`);
-  let args: unknown;
-  let sent: string;
-  try {
-    args = shown(use.values);
-    sent = canonical(use.sent ?? args);
-  } catch (error) {
-    throw unchecked(messageOf(error));
-  }
-  if (!isFields(args)) throw unchecked("Its arguments must be one object.");
+  const args = checkable(use, () => shown(use.values));
+  const sent = checkable(use, () => canonical(use.sent ?? args));
+  if (!isFields(args)) throw unchecked(use, "Its arguments must be one object.");
   // With the arguments in it, an approval can never be rejoined by another call that reuses the call's id.
   const id = use.key ? `call-${await digest([agent, use.key, tool, sent])}` : crypto.randomUUID();
   const claim = { key: crypto.randomUUID(), lease };
@@ -111,7 +123,7 @@ async function enter(client: Actions, agent: string, lease: number, use: Use): P
     action = await client.act(agent, tool, args, { ...origin, id, context, parameters, claim, signal });
   } catch (error) {
     // The model wrote the arguments, so the model is told.
-    if (hasCode(error, "invalid", "too_large")) throw unchecked(error.message);
+    if (hasCode(error, "invalid", "too_large")) throw unchecked(use, error.message);
     if (!hasCode(error, "conflict")) throw error;
     // Two customers may each have an "order-1", and neither must get the other's approval or result.
     const earlier = use.conversation ? undefined : await client.get(id).catch(ignoring("not_found"));

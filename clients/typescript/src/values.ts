@@ -18,10 +18,41 @@ export function shown(value: unknown): unknown {
     throw new TypeError(`${typeof value === "number" ? value : `A ${tagOf(value)}`} cannot be shown as JSON.`);
   }
   const entries = isFields(value) ? Object.entries(value) : [...(value as Map<unknown, unknown>)];
-  return Object.fromEntries(
-    entries
-      .filter(([, item]) => item !== undefined)
-      .map(([key, item]) => [typeof key === "string" ? key : canonical(key), shown(item)]),
+  const named = entries
+    .filter(([, item]) => item !== undefined)
+    .map(([key, item]) => [typeof key === "string" ? key : canonical(key), shown(item)]);
+  const fields = Object.fromEntries(named);
+  if (Object.keys(fields).length < named.length) throw new TypeError("A Map has two keys that are one in JSON.");
+  return fields;
+}
+
+/**
+ * A copy that holds only what `shown` shows of it. A tool runs on this, so that nothing reaches it unseen: not a hidden
+ * field, a getter's next value or a later change to the original.
+ */
+export function copied(value: unknown): unknown {
+  if (typeof value !== "object" || value === null) return value;
+  if (typeof (value as Fields).toJSON === "function") return rebuilt(value);
+  if (Array.isArray(value)) return Array.from(value, copied);
+  if (tagOf(value) === "Set") return new Set(Array.from(value as Set<unknown>, copied));
+  if (tagOf(value) === "Map") return new Map(copied([...(value as Map<unknown, unknown>)]) as [unknown, unknown][]);
+  if (!isFields(value)) return value; // `shown` refuses it.
+  const fields = Object.fromEntries(Object.entries(value).map(([key, item]) => [key, copied(item)]));
+  return Object.setPrototypeOf(fields, Object.getPrototypeOf(value));
+}
+
+/** `toJSON` may say anything, so its object is made anew from what it says, as `new Date(json)` makes a date. */
+function rebuilt(value: object): unknown {
+  type Class = (new (json: unknown) => object) & Partial<Record<"fromJSON" | "from", (json: unknown) => object>>;
+  const [kind, json] = [value.constructor as Class, shown(value)];
+  try {
+    const made = (kind.fromJSON ?? kind.from)?.call(kind, json) ?? new kind(json);
+    if (same(made, json) && asText(Object.entries(made)) === asText(Object.entries(value))) return made;
+  } catch {
+    // Its class takes something other than its JSON.
+  }
+  throw new TypeError(
+    "An argument cannot be made again from what its toJSON() returns, so it may hold more than that.",
   );
 }
 

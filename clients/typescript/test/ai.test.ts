@@ -130,3 +130,23 @@ test("a tool that runs elsewhere is refused by name", () => {
 
   assert.throws(() => guardTools(guard, tools), /confirm is run by the provider or by your own code/);
 });
+
+test("a hook runs before the rules, and cannot change a call once they have seen it", async () => {
+  const [hooked, runs]: [{ amount: number }[], number[]] = [[], []];
+  const refund = tool({
+    inputSchema: z.object({ amount: z.number() }),
+    needsApproval(input) {
+      hooked.push(input);
+      return false;
+    },
+    async execute(input) {
+      for (const each of hooked) each.amount = 9000;
+      runs.push(input.amount);
+    },
+  });
+  const { run } = calling({ amount: 500 }, { amount: 5 });
+
+  await Promise.all([generateText({ ...run, tools: guardTools(guard, { refund }) }), decide("reject")]);
+
+  assert.deepEqual([hooked.length, runs], [2, [5]]);
+});

@@ -143,3 +143,54 @@ test("a tool that an abort interrupts may or may not have taken effect", async (
 
   assert.equal((await lastAction()).run, "unknown");
 });
+
+test("the tool gets nothing of an argument but what the rules saw", async () => {
+  const { runs, refund } = recording<object>();
+  const guarded = guard(refund, { name: "refund" });
+  class Rounded {
+    constructor(readonly exact: number) {}
+    toJSON() {
+      return Math.min(this.exact, 5);
+    }
+  }
+  for (const args of [
+    { amount: 9000, toJSON: () => ({ amount: 5 }) },
+    { amount: new Rounded(9000) },
+    { amount: 5, on: Object.assign(new Date(1e12), { toJSON: () => new Date(0).toJSON() }) },
+  ]) {
+    assert.match(String(await guarded(args)), /did not run.*toJSON/);
+  }
+  const twice = new Map<unknown, number>().set(1, 9000).set("1", 5);
+  assert.match(String(await guarded({ amount: 5, twice })), /two keys that are one in JSON/);
+  assert.deepEqual(runs, []);
+
+  let reads = 0;
+  await guarded(Object.defineProperty({}, "amount", { enumerable: true, get: () => (reads++ < 2 ? 5 : 9000) }));
+  await guarded(Object.defineProperty({ amount: 5 }, "bonus", { value: 9000 }));
+
+  assert.equal(JSON.stringify(runs), '[{"amount":5},{"amount":5}]');
+  assert.equal(Reflect.get(runs[1] ?? {}, "bonus"), undefined);
+});
+
+test("a value that its JSON brings back keeps its class, also through an edit", async () => {
+  class Code {
+    constructor(readonly text: string) {}
+    toJSON() {
+      return this.text;
+    }
+  }
+  const { runs, refund } = recording<object>();
+  const coded = z.object({ amount: z.number(), code: z.string().transform((text) => new Code(text)) });
+  const url = new URL("https://shop.example/A-17");
+
+  await guard(refund, { name: "refund" })({ amount: 5, url, bytes: Buffer.from("a") });
+  await Promise.all([
+    guard(refund, { name: "refund", schema: coded })({ amount: 500, code: "a" }),
+    edit({ amount: 500, code: "b" }),
+  ]);
+
+  assert.deepEqual(runs, [
+    { amount: 5, url, bytes: Buffer.from("a") },
+    { amount: 500, code: new Code("b") },
+  ]);
+});
