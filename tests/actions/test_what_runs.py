@@ -4,6 +4,8 @@ import asyncio
 import functools
 import json
 import uuid
+from datetime import date
+from decimal import Decimal
 from typing import Annotated
 
 import agents
@@ -432,3 +434,34 @@ async def test_all_that_an_openai_agent_can_reach_is_guarded_or_named(start):
     model = ScriptedModel([[function_call("transfer_to_support", {}, call_id="c")]])
     handoff = agents.handoff(partly, on_handoff=guard(raises=True)(functools.wraps(escalate)(lambda ctx: None)))
     guard_agent(guard, desk.clone(model=model, handoffs=[handoff]))
+
+
+async def test_rules_and_limits_read_a_decimal_anywhere_and_the_function_gets_a_decimal(start):
+    over = [{"tool": "pay", "when": {"order": {"total": {"above": size}}}} for size in (5000, 100)]
+    limit = {"tool": "pay", "sum": "order.total", "at_most": 1100, "then": "deny"}
+    service = await start(Agent(tools={"deny": over[:1], "ask": over[1:], "allow": ["*"], "limits": [limit]}))
+    paid = []
+
+    @guard
+    async def pay(order: dict) -> str:
+        paid.append(order["total"])
+        return "Paid."
+
+    async with asyncio.timeout(60):  # A call that is held by mistake would wait for ever.
+        assert "not permitted" in await pay({"total": Decimal("9000.00")})
+        await pay({"total": Decimal("19.90")})
+        await asyncio.gather(pay({"total": Decimal("1E+3")}), edit(service, order={"total": 999.1}))
+        assert "go over the limit" in await pay({"total": Decimal("81.01")})
+
+    assert [repr(total) for total in paid] == ["Decimal('19.90')", "Decimal('999.1')"]
+
+
+def test_an_edit_keeps_the_type_of_a_value_that_no_annotation_describes():
+    order = {"total": Decimal("0.1234567890123456789"), "due": date(2027, 1, 1), "fee": Decimal("2.50")}
+    arguments = Arguments({"order": order}, lambda given: given)
+
+    edited = arguments.approved({"order": {"total": "7.50", "due": "2027-02-01", "fee": None}})
+
+    assert arguments.shown == {"order": {"total": "0.1234567890123456789", "due": "2027-01-01", "fee": 2.5}}
+    assert edited.value == {"order": {"total": Decimal("7.50"), "due": date(2027, 2, 1), "fee": None}}
+    assert arguments.exact["order"]["fee"] == "2.50"

@@ -21,6 +21,8 @@ def share(arguments=None, *, limit=None, **call):
         (10**40 + 1, str(10**40 + 1), ""),
         (-5, "0", "is negative"),
         ("99", "99", "is text"),
+        ("1.5E+3", "1500", "is text"),
+        ("1E+999999999", "0", "is not a number"),
         ("all", "0", "is not a number"),
         ("NaN", "0", "is not a number"),
         (True, "0", "is not a number"),

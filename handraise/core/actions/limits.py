@@ -21,7 +21,7 @@ from handraise.core.text import excerpt, fold
 
 EXACT = Context(prec=MAX_PREC)
 _PATH = r"[^.\s]([^.]*[^.\s])?(\.[^.\s]([^.]*[^.\s])?)*"
-_DIGITS = re.compile(r"[0-9]{1,100}(\.[0-9]{1,100})?")
+_DIGITS = re.compile(r"[0-9]{1,100}(\.[0-9]{1,100})?([eE][+-]?[0-9]{1,2})?")
 
 
 def add_up(amounts: Iterable[Decimal]) -> Decimal:

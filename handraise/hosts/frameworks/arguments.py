@@ -1,6 +1,7 @@
 """A call's arguments after defaults and validators: what rules and people see, and what the function then gets."""
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -21,6 +22,7 @@ class Arguments:
         first = Value(values, dump)
         self._values, self._validate, self._dump = first.value, validate, dump
         self.shown: Json = first.shown
+        self.exact: Json = first.exact
 
     def approved(self, approved: Json) -> Value:
         """The values to run on. Each is the very object that was shown, for as long as it reads as what was approved.
@@ -114,10 +116,22 @@ def _with_secrets(old: Value | None, approved: Any) -> Any:
     return list(restored.values()) if isinstance(approved, list) else restored
 
 
+def _typed_as(old: Value, new: Value, wanted: Any) -> Value:
+    """Where no annotation gives an edited value its type, as in a plain dict, it gets that of the original."""
+    is_untyped = type(new.value) is type(wanted) and not isinstance(old.value, Mapping | list | tuple | set | frozenset)
+    if is_untyped and type(old.value) is not type(old.revealed):
+        with suppress(ValidationError, PydanticUserError):
+            typed = TypeAdapter(type(old.value)).validate_json(json.dumps(new.revealed), strict=True)
+            return Value(typed)
+    return new
+
+
 def _merged(old: Value | None, new: Value, wanted: Any, path: Path, converted: list[Path]) -> Any:
     """`new` is `wanted` after the validators. Where they changed an edited value, its path goes in `converted`."""
     if old is not None and same(old.revealed, wanted):
         return old.value
+    if old is not None:
+        new = _typed_as(old, new, wanted)
     if new.is_secret and wanted == MASK:
         raise Invalid(f"The edit has a mask in place of the secret {_name(path)}, and it is not clear which one.")
     parts = None if isinstance(new.value, set | frozenset) else new.split(wanted)

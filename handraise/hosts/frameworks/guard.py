@@ -112,7 +112,7 @@ class Guard:
     def _attempt(self, use: Use) -> Attempt:
         source = self.client
         origin, shown = origins.completed(use.origin), use.arguments.shown
-        id = origin.request_id(self.agent, use.tool, shown if use.sent is None else use.sent)
+        id = origin.request_id(self.agent, use.tool, use.arguments.exact if use.sent is None else use.sent)
         own = self._metadata() if callable(self._metadata) else self._metadata
         metadata = to_jsonable_python({**(own or {}), **(origin.metadata or {})})
         return Attempt(source, id, self.agent, use.tool, shown, origin, use.schema, metadata=metadata or None)
@@ -317,7 +317,7 @@ class _Guarded:
         elif run := given.get("openai_agents"):
             origin = origins.of_openai_agents(run)
         else:
-            origin = origins.of_graph_node(given.get("call id"), canonical([self._name, arguments.shown]))
+            origin = origins.of_graph_node(given.get("call id"), canonical([self._name, arguments.exact]))
         return Use(self._name, arguments, origin, self._signature.schema)
 
     def _start(self, bound: BoundArguments, approved: dict[str, Any]) -> Any:

@@ -5,6 +5,7 @@ import dataclasses
 import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 from pydantic import BaseModel, RootModel
@@ -29,14 +30,18 @@ class Value:
         self.shown: Any
         self.revealed: Any
         """As `shown`, but with its secrets. It never leaves this process."""
+        self.exact: Any
+        """As `shown`, but with each `Decimal` as its own text. A rerun of a call is known by it."""
         if self.is_secret:
-            self.shown, self.revealed = MASK, Value(value.get_secret_value()).revealed
+            self.shown = self.exact = MASK
+            self.revealed = Value(value.get_secret_value()).revealed
         elif (items := _items(self.value)) is None:
-            self.shown = self.revealed = _plain(value, dump)
+            self.exact = _plain(value, dump)
+            self.shown = self.revealed = _number(value) if isinstance(value, Decimal) else self.exact
         else:
             dump = (lambda: value.model_dump(mode="json", by_alias=True)) if isinstance(value, BaseModel) else dump
             self.parts = {key: Value(item, _within(dump, key)) for key, (_, item) in items.items()}
-            self.shown, self.revealed = self._joined("shown"), self._joined("revealed")
+            self.shown, self.revealed, self.exact = map(self._joined, ("shown", "revealed", "exact"))
             self.value = self.replaced({key: part.value for key, part in self.parts.items()})
 
     def _joined(self, form: str) -> Any:
@@ -113,6 +118,13 @@ def _key(key: Any) -> str:
 
 def _within(dump: Dump | None, key: Any) -> Dump | None:
     return dump and (lambda: dump()[key])
+
+
+def _number(value: Decimal) -> float | str:
+    """Rules compare only numbers. One with more digits than JSON's readers keep stays text, so a person is asked."""
+    if not value.is_finite() or Decimal(repr(number := float(value))) != value:
+        return str(value)
+    return int(value) if number.is_integer() else number
 
 
 def _plain(value: Any, dump: Dump | None) -> Any:
