@@ -67,6 +67,7 @@ async def test_each_call_is_ruled_on_run_once_and_recorded(start, shop, monkeypa
     assert len(shop.ran) == before + 1
 
 
+@pytest.mark.both_databases
 async def test_racing_calls_meet_a_limit_on_their_metadata(start, shop):
     limit = {"tool": "refund", "sum": "amount", "at_most": 500, "per": "metadata.customer", "then": "deny"}
     service = await start(agent(tools={"allow": ["refund"], "limits": [limit]}))
@@ -132,6 +133,7 @@ async def test_the_same_call_rejoins_its_review_and_nothing_runs_until_someone_i
     assert shop.ran == [("refund", FIFTY)]
 
 
+@pytest.mark.both_databases
 async def test_two_gateways_that_wait_for_one_review_run_it_once(start, shop):
     service = await start(agent())
 
