@@ -67,6 +67,7 @@ async def _serve_http(gateway: Gateway, host: str, port: int, stop: asyncio.Even
     import uvicorn
 
     from handraise.gateway.http import HttpGateway
+    from handraise.gateway.stateless import STOP_SECONDS
 
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
@@ -76,7 +77,8 @@ async def _serve_http(gateway: Gateway, host: str, port: int, stop: asyncio.Even
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         await _try_server(gateway)
         app = HttpGateway(gateway)
-        server = uvicorn.Server(uvicorn.Config(app, lifespan="off", log_config=None, timeout_graceful_shutdown=2))
+        config = uvicorn.Config(app, lifespan="off", log_config=None, timeout_graceful_shutdown=STOP_SECONDS)
+        server = uvicorn.Server(config)
         serving = asyncio.create_task(server.serve([listener]))
         serving.add_done_callback(lambda _: stop.set())
         log.info("The gateway is at http://%s:%d/mcp", f"[{host}]" if ":" in host else host, listener.getsockname()[1])

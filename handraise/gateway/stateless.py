@@ -20,13 +20,16 @@ from mcp.types import (
 )
 from pydantic import ValidationError
 from pydantic_core import from_json
+from sse_starlette import EventSourceResponse, ServerSentEvent
 from starlette.requests import Request
-from starlette.responses import Response, StreamingResponse
+from starlette.responses import Response
 from starlette.types import Send
 
 from handraise.gateway.connection import Connection
 from handraise.gateway.messages import CANCELLED, NAMED_BY, Asked, within
 
+STOP_SECONDS = 2
+"""How long an open request gets to end when the gateway stops."""
 _KEEP_ALIVE_SECONDS = 15
 
 
@@ -42,14 +45,18 @@ async def exchange(connection: Connection, http: Request, body: bytes, send: Sen
     hanging_up = asyncio.ensure_future(http.receive())
     hanging_up.add_done_callback(lambda _: answering.cancel())
     try:
-        first = await _next(messages)
+        first = await _first(messages)
         if isinstance(first, JSONRPCResponse | JSONRPCError):
             # For a request in good shape, the code for bad params is the server's own failure and no 400.
             code = first.error.code if isinstance(first, JSONRPCError) else INVALID_PARAMS
             response = _json(first, 200 if code == INVALID_PARAMS else inbound.ERROR_CODE_HTTP_STATUS.get(code, 200))
         else:
-            headers = {"Cache-Control": "no-cache, no-transform", "X-Accel-Buffering": "no"}
-            response = StreamingResponse(_events(first, messages), headers=headers, media_type="text/event-stream")
+            response = EventSourceResponse(
+                _events(first, messages),
+                headers={"Cache-Control": "no-cache, no-transform"},
+                ping=_KEEP_ALIVE_SECONDS,
+                shutdown_grace_period=STOP_SECONDS,
+            )
         await response(http.scope, http.receive, send)
         return isinstance(first, JSONRPCError)
     finally:
@@ -100,18 +107,17 @@ def _json(message: JSONRPCMessage, status: int) -> Response:
     return Response(_text(message), status, media_type="application/json")
 
 
-async def _next(messages: asyncio.Queue[JSONRPCMessage | None]) -> JSONRPCMessage | str | None:
-    """A comment when nothing has come for a while, so that no proxy closes the stream. None at the end."""
+async def _first(messages: asyncio.Queue[JSONRPCMessage | None]) -> JSONRPCMessage | ServerSentEvent | None:
+    """A comment if nothing comes for a while, which opens a stream that can be kept alive. None at the end."""
     try:
-        async with asyncio.timeout(_KEEP_ALIVE_SECONDS):
-            return await messages.get()
+        return await asyncio.wait_for(messages.get(), _KEEP_ALIVE_SECONDS)
     except TimeoutError:
-        return ": waiting\r\n\r\n"
+        return ServerSentEvent(comment="waiting")
 
 
 async def _events(
-    message: JSONRPCMessage | str | None, messages: asyncio.Queue[JSONRPCMessage | None]
-) -> AsyncIterator[str]:
+    message: JSONRPCMessage | ServerSentEvent | None, messages: asyncio.Queue[JSONRPCMessage | None]
+) -> AsyncIterator[ServerSentEvent]:
     while message is not None:
-        yield message if isinstance(message, str) else f"event: message\r\ndata: {_text(message)}\r\n\r\n"
-        message = await _next(messages)
+        yield message if isinstance(message, ServerSentEvent) else ServerSentEvent(_text(message), event="message")
+        message = await messages.get()

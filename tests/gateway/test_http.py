@@ -1,6 +1,7 @@
 """Streamable HTTP on both sides, with the SDK's own client and server."""
 
 import asyncio
+import json
 from contextlib import asynccontextmanager
 from typing import Annotated
 
@@ -12,6 +13,7 @@ from mcp.server.mcpserver import Context, Image
 from pydantic import Field
 
 from handraise.gateway import service as gateway_service
+from handraise.gateway import stateless
 from handraise.gateway.upstream import Address
 from tests.support.actions import next_review
 from tests.support.gateway import envelope, listening, served, text, wired
@@ -173,6 +175,27 @@ async def test_a_client_that_hangs_up_starts_nothing_and_gets_a_result_that_it_m
         assert (await service.client.result(review.id)).run == "succeeded"
         assert "Shipped." in (await http.post(url, json=ship | {"id": 5})).text
     assert len(shop.ran) == 1
+
+
+async def test_a_held_call_with_no_session_is_kept_alive_until_its_result(start, shop, monkeypatch):
+    monkeypatch.setattr(stateless, "_KEEP_ALIVE_SECONDS", 0.05)
+    service = await start(agent())
+    refund = message("tools/call", name="refund", arguments={"amount": 50}, _meta=envelope())
+    routing = {"Mcp-Protocol-Version": "2026-07-28", "Mcp-Method": "tools/call", "Mcp-Name": "refund"}
+
+    async with (
+        listening(service, shop.command) as url,
+        plain_http(headers=bearer(service.client.token) | routing) as http,
+        http.stream("POST", url, json=refund) as stream,
+    ):
+        lines = (line async for line in stream.aiter_lines() if line)
+        comments = [await anext(lines) for _ in range(3)]
+        await service.client.decide((await next_review(service)).id, "approve")
+        event, data = [line async for line in lines if not line.startswith(":")]
+
+    assert stream.headers["content-type"].startswith("text/event-stream")
+    assert all(line.startswith(":") for line in comments) and event == "event: message"
+    assert text(json.loads(data.removeprefix("data: "))["result"]) == 'refund {"amount": 50}'
 
 
 async def test_a_server_on_http_that_breaks_off_leaves_the_run_unknown(start):
