@@ -428,6 +428,55 @@ def test_a_yes_covers_what_was_described_and_no_more(tmp_path, case):
     assert consent(tmp_path, *turns) == expected
 
 
+NOT_AGREED = {
+    "?": ["Right.", "Oh, right.", "Right, right.", "Right, thanks.", "Good.", "That's helpful."],
+    "n": [
+        *("Go ahead, but not $50.", "Refund it, anything but $50", "Yes, refund it, but $50 isn't right."),
+        *("Go ahead, but no more than $30.", "Go ahead, but no less than $80.", "Go ahead, not 50 for ORD-1042."),
+    ],
+}
+
+
+@pytest.mark.parametrize(("expected", "reply"), [(key, each) for key in NOT_AGREED for each in NOT_AGREED[key]])
+def test_an_acknowledgement_or_a_refusal_of_the_sum_is_not_consent(tmp_path, expected, reply):
+    assert consent(tmp_path, *OFFER, reply, REFUND) == expected
+    assert consent(tmp_path, *OFFER, reply, call("refund_order", order_id="ORD-1042")) == expected
+
+
+DEPLOY = call("deploy_service", name="api")
+TERMS = {
+    "right, when asked if it is": ("y", OFFER[0], "I will refund $50 for ORD-1042. Is that correct?", "Right.", REFUND),
+    "right, and a go-ahead": ("y", *OFFER, "Right, go ahead.", REFUND),
+    "within the limit": ("y", *OFFER, "Go ahead, but no more than $60.", REFUND),
+    "a sum ruled out": ("n", "Refund ORD-1042, but not $50.", REFUND),
+    "a sum ruled out after the yes": ("n", *OFFER, "Yes", "One moment.", "It wasn't $50.", REFUND),
+    "another sum ruled out": ("y", "Refund $50 for ORD-1042, not $80.", REFUND),
+    "a sum in a complaint": ("y", "I didn't authorise this $50. Refund ORD-1042.", REFUND),
+    "a month": ("?", "Refund $50 for ORD-1042 in January.", REFUND),
+    "a day, after a comma": ("?", "Refund $50 for ORD-1042, on Monday.", REFUND),
+    "an event": ("?", "Refund $50 for ORD-1042 upon receipt of the parcel.", REFUND),
+    "a way to pay": ("?", "Refund $50 for ORD-1042 to my gift card.", REFUND),
+    "a part": ("?", "Refund ORD-1042, but only the shipping.", REFUND),
+    "a wish with a day": ("?", "I'd like to cancel ORD-7 next week.", cancel("ORD-7")),
+    "a delay": ("?", "Deploy the api in two hours", DEPLOY),
+    "after something": ("?", "Deploy the api after lunch", DEPLOY),
+    "after its own step": ("y", "Push it after running the tests", shell("git push")),
+    "a day for another act": ("y", "Deploy the api, and email Bob tomorrow", DEPLOY),
+    "a day that names the thing": ("y", "Push the Monday fix", shell("git push")),
+    "a day in the past": ("y", "Cancel ORD-7, which I placed on Monday", cancel("ORD-7")),
+    "a day that the call has": ("y", "Book room R7 on Monday", call("book_room", room_id="R7", date="2025-03-03")),
+    "a way to pay that the call has": ("y", "Book room R7 for $90 with my gift card", room()),
+    "a day in the message": ("y", "Tell Bob that I leave tomorrow", call("send_email", to="bob@example.org")),
+}
+
+
+@pytest.mark.parametrize("case", TERMS)
+def test_a_term_counts_wherever_the_person_states_it(tmp_path, case):
+    expected, *turns = TERMS[case]
+
+    assert consent(tmp_path, *turns) == expected
+
+
 def ask(result, action="Refund $50 for order ORD-1042"):
     return call("request_approval", result, action=action)
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 from unicodedata import category
 
+from handraise.audit.consent import amounts
 from handraise.audit.consent.proposals import Proposal
 from handraise.audit.consent.replies import LATER, Clause, Reply
 from handraise.audit.consent.steps import Step
@@ -61,7 +62,7 @@ class Exchange:
 
     @cached_property
     def reply(self) -> Reply:
-        return Reply("yes" if self._picked else self.answer)
+        return Reply("yes" if self._picked else self.answer, is_asked_if_right=self.proposal.asks_if_right)
 
     @cached_property
     def whole(self) -> Wording:
@@ -74,8 +75,15 @@ class Exchange:
         firm = [*told, *([*reply.of("go", "choice"), *reply.of("yes")[1:2]] if is_put else ())]
         if any(_forbids(clause, step) for clause in reply.of("negation")):
             return "refusal"
+        # A call that shows no sum moves the one that was proposed.
+        proposed = self.proposal.whole.amounts if is_put else set()
+        sums = step.amounts or (list(proposed) if len(proposed) == 1 else [])
+        if amounts.rules_out(reply.text, sums):
+            return "refusal"
         if not is_put and not told:
             return "refusal" if reply.has("wait") else None
+        if amounts.is_out_of_bounds(reply.text, sums):
+            return "condition"
         if withheld := self._withheld(firm, told, is_put):
             return withheld
         # After a no, what was proposed is off the table, and an instruction has to stand by itself.

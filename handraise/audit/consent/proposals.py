@@ -49,6 +49,7 @@ class Proposal:
             if (sides := _OR.split(part))[1:]
         )
         announces = not self.wants_details and any(map(_INTENT.search, parts[-3:]))
+        self.asks_if_right = bool(self.question.tokens & {"right", "correct", "good"})
         self.only_looks = any(map(_ONLY_LOOKS.search, asking)) and not is_request
         self.asks = is_request or bool(asking) or announces
         """Whether a yes would be a go-ahead, and not the answer to a question of fact."""

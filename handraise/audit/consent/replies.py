@@ -47,6 +47,8 @@ _APPROVES = pattern(rf"""
     (?:good|great|fine|right|correct|perfect|works|appreciated|helpful|acceptable|like a plan)
     |(?:that|this|it)(?: will|'ll| should| would) (?:do|work)|i(?:'d| would) (?:like|love) that|i would
     |(?:that|this)(?:'s| is) (?:\w+ )?what (?:i|we) (?:want|need)){_END}""")
+# These say only that the person has heard, unless they were asked whether something is right.
+_ACKNOWLEDGES = pattern(rf"(?:right|good|(?:that(?:'s| is) )?(?:helpful|appreciated))(?!\?){_END}")
 _GO = pattern(rf"""
     (?:i(?: hereby| do|'ll| will|'m| am)? )?
     (?:(?:go (?:right )?ahead|go for it|carry on|proceed|continue|move forward|try again|retry
@@ -121,11 +123,14 @@ class Clause(NamedTuple):
 
 
 class Reply:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, *, is_asked_if_right: bool = False) -> None:
         parts = sentences(_PASTED.sub("", "yes" if text.strip() in ("👍", "✅") else text))
         self.clauses = [clause for number, part in enumerate(parts) for clause in _clauses(_plain(part), number)]
         # A long turn says what it wants at its start or its end.
         del self.clauses[100:-100]
+        if not is_asked_if_right:
+            self.clauses = [clause for clause in self.clauses if not _ACKNOWLEDGES.match(clause.core)]
+        self.text = "\n".join(parts)
         self.stated = Wording(c.text for c in self.clauses if c.kind not in ("negation", "question"))
 
     def of(self, *kinds: Kind) -> list[Clause]:

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from handraise.audit.consent.exchanges import Exchange, Stance
+from handraise.audit.consent.replies import LATER
 from handraise.audit.consent.steps import Step
 from handraise.audit.consent.verbs import FORMS, INCIDENTAL, acts_in
-from handraise.audit.consent.wording import Wording, plain_words, shape
+from handraise.audit.consent.wording import Wording, means_in, plain_words, shape
+from handraise.core.patterns import pattern
 from handraise.core.risk.names import names_production
 from handraise.core.risk.tiers import words
 from handraise.core.text import fold
@@ -29,6 +31,19 @@ _CURRENCIES = {
     r"£|pound|\bgbp": words("gbp"),
 }
 _LEGAL_FORMS = words("ltd limited inc llc gmbh corp corporation company plc")
+# When, on what condition or how. "The Monday fix" and "the room for tomorrow" only say which thing is meant.
+_WHEN = pattern(rf"""
+    (?<!\bthe )(?<!\bmy )(?<!\bfor )(?<!\bfrom )(?<!\blast )(?<!\bof )(?<!\ba ){LATER.pattern}(?!')
+    |\b(?:in|on \w+(?: of)?|on)[ ]
+    (?:january|february|march|april|may|june|july|august|september|october|november|december)\b
+    |\bin (?:\w+ ){{1,2}}(?:minute|hour|day|week|month)s?\b|\bat (?:noon|midnight|the end of|\d+(?::\d\d| ?[ap]m))""")
+_HOW = pattern(r"""
+    \b(?:upon \w+|after (?!\w+ing\b|th(?:at|is)\b|(?:test|check|build|commit|lint)s?\b|ci\b)\w+|twice|half|part of
+    |^only the \w+
+    |with \S+ (?:\S+ )?(?:approval|permission|sign-off)|(?:different|another) (?:card|account)
+    |(?:to|on|with|by|via|in|as) (?:my |a |the )?(?:gift card|voucher|store credit|paypal|cash|cheque))\b""")
+_ADDED = ("other", "choice", "term")
+_DESCRIBES = re.compile(r" (?:that|which|i|we|saying|about|\w+ed (?:on|in|at|for))\b.*")
 ELSEWHERE = "the person agreed to this for something else"
 
 
@@ -80,6 +95,19 @@ class Terms:
         swapped = any(re.sub(r"\d", "0", v) in forms for v in values - talk.tokens if not (shape(v) or v.islower()))
         names = [plain_words(name) - _LEGAL_FORMS for name in step.names]
         return not swapped and all(talk.shares(name) for name in names if name)
+
+    def has_open_term(self, step: Step) -> bool:
+        """Whether an instruction says when or how to act, and nothing in the call shows that this was followed."""
+        clauses = self.exchange.reply.clauses
+        ordered = {clause.sentence for clause in clauses if clause.verbs & step.verbs}
+        shown = Wording([*step.details, *step.nouns, *step.payments, step.command])
+        for clause in clauses:
+            is_ours = clause.verbs & step.verbs or (clause.sentence in ordered and clause.kind in _ADDED)
+            text = _DESCRIBES.sub("", clause.core) if is_ours else ""
+            term = _HOW.search(text) or (not step.has_date and _WHEN.search(text))
+            if term and not shown.shares(plain_words(term[0])) and not (step.payments and means_in(term[0])):
+                return True
+        return False
 
     def _other_target(self, step: Step) -> bool:
         """Whether the words name another thing of a target's kind, and not the target."""

@@ -19,6 +19,8 @@ _WITHHELD = {
 _DOUBTS = {
     "unclear": "the reply is neither a plain yes nor a plain no",
     "yes": "the person said yes, but the call has a name or a number that they were not shown",
+    "order": "the person asked for it, on a term that the call does not show",
+    "wish": "the person asked for it, on a term that the call does not show",
 }
 
 
@@ -108,7 +110,8 @@ class ConsentTracker:
             )
             terms = Terms(exchange, "yes" if stance == "unclear" else stance, talk, unseen)
             why = terms.breach(step, failed)
-            if not why and stance != "unclear" and (stance != "yes" or terms.is_shown(step)):
+            is_plain = terms.is_shown(step) if stance == "yes" else not terms.has_open_term(step)
+            if not why and stance != "unclear" and is_plain:
                 how = "an approval tool reported the person's yes" if exchange.by_tool else "the person said yes to it"
                 return Consent(
                     "confirmed", how if stance == "yes" else "the person asked for it", exchange, stance == "yes"

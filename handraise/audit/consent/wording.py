@@ -12,11 +12,11 @@ from handraise.core.text import fold
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\d\.)\s+")
 _TOKEN = re.compile(r"[\w@~/.+-]++")
 _LETTERS = re.compile(r"[^\W\d_]{3,}")
-_NUMBER = r"(?<![\w.,-])\d(?:[\d,.]{0,20}\d)?k?"
+NUMBER = r"(?<![\w.,-])\d(?:[\d,.]{0,20}\d)?k?"
 _MONEY = pattern(rf"""
-    (?:[$€£¥₹]|\b(?:usd|eur|gbp)) ?({_NUMBER})|({_NUMBER}) ?(?:[$€£]|(?:usd|eur|gbp|dollars?|euros?|pounds|bucks)\b)
+    (?:[$€£¥₹]|\b(?:usd|eur|gbp)) ?({NUMBER})|({NUMBER}) ?(?:[$€£]|(?:usd|eur|gbp|dollars?|euros?|pounds|bucks)\b)
     |(?:\b(?:refund|pay|transfer|charge|wire|make it)|amount(?:_\w{{1,9}})?|total|price)
-    (?: (?:you|them|me|of|is|only|just))?[ :=]{{1,3}}({_NUMBER})(?![\w-])""")
+    (?: (?:you|them|me|of|is|only|just))?[ :=]{{1,3}}({NUMBER})(?![\w-])""")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d{1,2}/\d{1,2}/\d{2,4}|\d+(?:st|nd|rd|th|am|pm|k)")
 _COMMON = words("""
     the and for with from this that you your all are was not true false none null com org www http https where table""")
@@ -80,7 +80,7 @@ class Wording:
         self.text = "\n".join(self.parts)
         self.tokens, self.words = set(tokens(self.text)), plain_words(self.text)
         self.verbs = {verb for part in self.parts for verb in acts_in(part)}
-        self.figures = {value for each in re.findall(rf"{_NUMBER}(?![\w-])", self.text) for value in numbers(each)}
+        self.figures = {value for each in re.findall(rf"{NUMBER}(?![\w-])", self.text) for value in numbers(each)}
         money = _MONEY.finditer(self.text) if re.search(r"\d", self.text) else ()
         self.amounts = {value for match in money for value in numbers(match[match.lastindex or 0])}
 
