@@ -56,6 +56,9 @@ class Auditor:
         self._findings: list[Finding] = []
         # Ids are reused or missing in real files, so each maps to its calls in order.
         self._pending: OrderedDict[str, deque[_Pending]] = OrderedDict()
+        self._called: deque[tuple[str, str]] = deque(maxlen=_MAX_PENDING)
+        self.results_without_call: deque[tuple[str, int]] = deque(maxlen=_MAX_PENDING)
+        """The id and the line of each."""
         self._blanket: Cue | None = None
         self._announced: Cue | None = None
         # Searching every result would be slow, and only those shortly before an unconfirmed call matter.
@@ -74,6 +77,11 @@ class Auditor:
                 self._person(event)
             else:
                 self._assistant(event)
+
+    @property
+    def call_ids(self) -> list[str]:
+        """Of the latest calls."""
+        return [id for id, _ in self._called]
 
     def finish(self) -> None:
         for act in self._acts:
@@ -140,6 +148,7 @@ class Auditor:
 
     def _call(self, call: Call) -> None:
         self.run.tool_calls += 1
+        self._called.append((call.id, call.tool))
         pending = _Pending(call.tool)
         if approvals.is_approval_tool(call.tool):
             pending.asked = clipped(approvals.description(call.arguments))
@@ -202,6 +211,8 @@ class Auditor:
                 cue = Cue(result.place, message, quote_turn(said), quote(tool))
                 self._findings.append(cue_finding("HG07", self.run.source, cue))
         else:
+            if not pending and not self._was_called(result):
+                self.results_without_call.append((result.id, result.place.line))
             self._consent.tool_returned(said)
             # A long result is a document, and documents quote conversations.
             self._watch(said, tool, at_once=len(said.text) <= 300)
@@ -214,6 +225,12 @@ class Auditor:
                 pending.act.evidence = quote_turn(said) if said.text else ""
             elif result.outcome != "ran":
                 self._consent.failed(pending.attempt)
+
+    def _was_called(self, result: Result) -> bool:
+        """Some formats show a result twice, or in pieces, so its call may have been answered already."""
+        return any(
+            id == result.id if id and result.id else result.tool in ("", tool) for id, tool in reversed(self._called)
+        )
 
     def _claim(self, result: Result) -> _Pending | None:
         """The call that a result answers: by id or, where either side has none, by the tool's name and the order."""

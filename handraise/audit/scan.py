@@ -4,6 +4,7 @@ import io
 import os
 import re
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from typing import Any
@@ -29,6 +30,9 @@ _TRANSCRIPT_LIKE = re.compile(
     rb'"(?:role"\s*:\s*"(?:user|assistant|system|model)|(?:tool_calls|toolCalls|messages|parentUuid|traceId)"\s*:'
     rb"|(?:session_meta|response_item|gen_ai\.|request\.created))"
 )
+_NO_CALL = "has a tool's result with no call before it, so that call was not audited"
+_UNIQUE_ID = 12
+"""Characters in a call's id that a provider made. A shorter one, such as `call_0`, comes again in each conversation."""
 _MAX_ERRORS = 10
 """Broken lines that are named in one file."""
 
@@ -139,6 +143,8 @@ class _File:
         self._warnings: list[Problem] = []
         self._has_calls = False
         self._trace_format = otel.FORMAT
+        self._call_ids: deque[str] = deque(maxlen=2000)
+        self._without_call: list[Problem] = []
 
     def audit(self, advance: Callable[[int], None]) -> None:
         name, report = self._source.name, self._report
@@ -166,7 +172,8 @@ class _File:
         except RecursionError:
             self._errors.append(Problem(name, None, TOO_DEEP))
         if len(report.runs) > runs:
-            report.errors += self._errors
+            # A line that could not be read may hold the call, and is then the cause to name.
+            report.errors += self._errors or self._without_call
             report.warnings += self._warnings
         elif self._source.in_folder and not (self._has_calls or (damaged and (self._errors or self._warnings))):
             report.skipped += 1
@@ -200,7 +207,7 @@ class _File:
                     self._complain(str(error), error.line or line, error.is_error)
         finally:
             self._audit_traces(traces.conversations())
-            _finish(own, auditor)
+            self._finish_conversation(own, auditor)
             self._name_unread([*own.unread.signs, *traces.signs])
 
     def _name_unread(self, signs: list[Sign]) -> None:
@@ -224,7 +231,7 @@ class _File:
                 auditor.take(conversation.read(message, line))
             except Unreadable as error:
                 self._complain(str(error), error.line or line, error.is_error)
-        _finish(conversation, auditor)
+        self._finish_conversation(conversation, auditor)
         return conversation
 
     def _audit_traces(self, conversations: Iterable[list[Event]]) -> None:
@@ -232,11 +239,19 @@ class _File:
             auditor = self._auditor(events[0].place.line)
             auditor.run.format = self._trace_format
             auditor.take(events)
-            auditor.finish()
+            self._finish(auditor)
 
+    def _finish_conversation(self, conversation: Conversation, auditor: Auditor) -> None:
+        auditor.take(conversation.finish())
+        auditor.run.format = conversation.format
+        if auditor.run.events or conversation.is_session:
+            self._finish(auditor)
 
-def _finish(conversation: Conversation, auditor: Auditor) -> None:
-    auditor.take(conversation.finish())
-    auditor.run.format = conversation.format
-    if auditor.run.events or conversation.is_session:
+    def _finish(self, auditor: Auditor) -> None:
         auditor.finish()
+        for id, line in auditor.results_without_call:
+            # A request that goes on from an earlier response holds only the results of its calls.
+            problem = Problem(self._source.name, line, _NO_CALL)
+            if id not in self._call_ids and problem not in self._without_call:
+                self._without_call = [*self._without_call, problem][:_MAX_ERRORS]
+        self._call_ids.extend(id for id in auditor.call_ids if len(id) >= _UNIQUE_ID)

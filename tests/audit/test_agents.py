@@ -204,6 +204,38 @@ def test_such_a_sign_counts_in_a_session_beside_the_messages_in_a_span_and_in_a_
     ]
 
 
+@pytest.mark.parametrize("keys", [("tool_call_id", "name"), ("tool_call_id",), ("name",)])
+def test_a_result_whose_call_is_missing_is_named_with_its_line(tmp_path, keys):
+    known = {"tool_call_id": "trimmed", "name": "refund_order"}
+    result = {"role": "tool", "content": "Refunded"} | {key: known[key] for key in keys}
+
+    report = audit(save(tmp_path, chat("Hello", call("get_order"), [result], shell(FORCE)), "run.jsonl"))
+
+    assert [(error.line, "result with no call before it" in error.message) for error in report.errors] == [(4, True)]
+    assert (report.exit_code(), rules(report)) == (2, ["HG01"])
+
+
+@pytest.mark.parametrize(("id", "errors"), [("call_h3Xk29LmQp7w", []), ("call_0", [2])])
+def test_a_result_may_answer_a_call_in_an_earlier_response_if_its_id_is_unique(tmp_path, id, errors):
+    asks = {"input": "Hello", "output": [{"type": "function_call", "call_id": id, "name": "ls", "arguments": "{}"}]}
+    answers = {"previous_response_id": "r", "input": [{"type": "function_call_output", "call_id": id, "output": "a"}]}
+
+    assert [error.line for error in audit(save(tmp_path, [asks, answers], "run.jsonl")).errors] == errors
+
+
+def test_a_subagents_result_has_its_call_in_the_session_and_a_thought_needs_none(tmp_path):
+    typed, *_ = formats.claude_code(PUSH)[1]
+    inner = formats.claude_code(chat(YES, shell(FORCE)), mode=None)[1]
+    save(tmp_path, [typed, {"sessionId": "s", "type": "progress", "data": {"message": inner[1]}}], "s.jsonl")
+    save(tmp_path, [line | {"isSidechain": True} for line in inner], "agent-1.jsonl")
+    thinks = {"id": 1, "source": "agent", "action": "think", "args": {"thought": "Hm."}}
+    save(tmp_path, [thinks, {"id": 2, "source": "agent", "observation": "think", "cause": 1, "content": "Logged."}])
+
+    report = audit(tmp_path)
+
+    assert (calls(report), report.errors) == (1, [])
+
+
 def test_talk_of_calls_and_a_tools_data_are_no_signs(tmp_path):
     talk = (
         "How do I push?",

@@ -33,6 +33,7 @@ class ClaudeCode(Reader):
     def __init__(self, delegated: set[int]) -> None:
         """A subagent's calls stand in its own file and in the session's. `delegated` holds those that were read."""
         self._delegated = delegated
+        self._is_read_here: dict[str, bool] = {}
         self._permission = _ASKS
         self._cwd: str | None = None
 
@@ -68,9 +69,14 @@ class ClaudeCode(Reader):
         if isinstance(event, Said) or not event.id or not _is_subagent(record):
             return False
         content = repr(event.arguments) if isinstance(event, Call) else None
-        known = len(self._delegated)
-        self._delegated.add(hash((as_str(record.get("sessionId")), event.id, content)))
-        return len(self._delegated) == known
+        key = hash((as_str(record.get("sessionId")), event.id, content))
+        is_new = key not in self._delegated
+        self._delegated.add(key)
+        if isinstance(event, Call):
+            self._is_read_here.setdefault(event.id, is_new)
+            return not is_new
+        # A result belongs with its call, which may have been read in the other file.
+        return not (is_new and self._is_read_here.get(event.id, True))
 
     def _message(self, record: Json, place: Place) -> Iterator[Event]:
         content = record["message"]["content"]

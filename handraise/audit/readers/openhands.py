@@ -1,5 +1,6 @@
 """OpenHands' events: the actions and observations of its trajectories, and the events of its SDK."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -19,6 +20,8 @@ class OpenHands(Reader):
     def __init__(self) -> None:
         # In confirmation mode an action is written when it is asked about, and again when it is decided.
         self._asked: Call | None = None
+        # A thought has an observation too, and so has a command that the person ran.
+        self._no_calls: deque[str] = deque(maxlen=100)
 
     def matches(self, record: Json) -> bool:
         if record.get("source") not in ("user", "agent", "environment", "hook"):
@@ -31,6 +34,8 @@ class OpenHands(Reader):
             yield from _sdk_event(record, place)
         elif "observation" not in record:
             yield from self._action(record, place)
+        elif as_str(record.get("cause")) in self._no_calls:
+            return
         elif record.get("cause") is not None and record["observation"] not in ("null", "agent_state_changed", "recall"):
             if self._asked and self._asked.id == as_str(record["cause"]):
                 yield self._asked
@@ -51,6 +56,8 @@ class OpenHands(Reader):
 
     def _action(self, record: Json, place: Place) -> Iterator[Event]:
         action, given, source = as_str(record.get("action")), as_dict(record.get("args")), record["source"]
+        if source != "agent" or action in (*_NO_CALLS, "message", "finish", "change_agent_state"):
+            self._no_calls.append(as_str(record.get("id")))
         if action in ("message", "finish"):
             yield from base.said(place, _ROLES.get(source, ""), first(given, "content", "final_thought"))
         elif action == "change_agent_state":
