@@ -17,6 +17,7 @@ from handraise.core.reviews import OUTCOMES
 from handraise.store import usage
 from handraise.store.accounts.visibility import reviewed_by
 from handraise.store.learning import spending
+from handraise.store.paging import equal_if_given
 from handraise.store.tables.learning import spot_checks
 from handraise.store.tables.requests import events, requests
 from handraise.store.transaction import Reader
@@ -37,7 +38,7 @@ def _in_period(who: Identity, agent: str | None) -> list[ColumnElement[bool]]:
         requests.c.trial == false(),
         requests.c.kind != "task",
         reviewed_by(who),
-        true() if agent is None else requests.c.agent == agent,
+        equal_if_given(requests.c.agent, agent),
     ]
 
 

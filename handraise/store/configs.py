@@ -18,6 +18,12 @@ async def in_force(db: Reader, *, after: int = 0) -> RowMapping | None:
     return await db.row(_NEWER, known=after)
 
 
+async def agents(db: Reader) -> dict[str, Any]:
+    """Those of the config in force, as it was recorded."""
+    config = await in_force(db)
+    return dict(config["content"].get("agents", {})) if config else {}
+
+
 async def number_of(db: Reader, digest: str) -> int | None:
     """The number under which this config was last put in force, if it ever was."""
     number: int | None = await db.value(select(func.max(configs.c.number)).where(configs.c.digest == digest))

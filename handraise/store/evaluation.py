@@ -12,7 +12,7 @@ from handraise.core.evaluation.row import EvaluatedRow, RowResult
 from handraise.core.page import Page
 from handraise.core.step import Step
 from handraise.store.maintenance import removals
-from handraise.store.paging import page, position
+from handraise.store.paging import page_by
 from handraise.store.tables.evaluation import evaluation_calls, evaluation_rows, evaluations
 from handraise.store.transaction import Reader, Transaction, now
 
@@ -49,10 +49,7 @@ async def is_running(db: Reader, id: int) -> bool:
 async def listed(db: Reader, agent: str, cursor: str | None, limit: int) -> Page[Evaluation]:
     """Newest first, without their reports."""
     query = select(*(_e[name] for name in Evaluation.model_fields if name != "report")).where(_e.agent == agent)
-    if cursor is not None:
-        query = query.where(_e.id < position(cursor)[0])
-    rows = await db.rows(query.order_by(_e.id.desc()).limit(limit + 1))
-    return page(rows, limit, Evaluation.model_validate, lambda row: row["id"])
+    return await page_by(db, query, _e.id, Evaluation.model_validate, cursor, limit)
 
 
 async def change(tx: Transaction, id: int, **values: Any) -> bool:
@@ -100,12 +97,10 @@ async def add_rows(tx: Transaction, id: int, rows: Sequence[EvaluatedRow]) -> No
 async def rows(
     db: Reader, id: int, cursor: str | None, limit: int, *, not_run_with: str | None = None
 ) -> Page[EvaluatedRow]:
-    after = min(position(cursor)[0], 2**31 - 1) if cursor else 0
-    query = select(evaluation_rows).where(_r.evaluation == id, _r.number > after)
+    query = select(evaluation_rows).where(_r.evaluation == id)
     if not_run_with is not None:
         query = query.where(_r.code != not_run_with)
-    found = await db.rows(query.order_by(_r.number).limit(limit + 1))
-    return page(found, limit, EvaluatedRow.model_validate, lambda row: row["number"])
+    return await page_by(db, query, _r.number, EvaluatedRow.model_validate, cursor or None, limit, oldest_first=True)
 
 
 async def some_rows(db: Reader, id: int, numbers: Collection[int]) -> dict[int, EvaluatedRow]:
@@ -140,6 +135,5 @@ async def keep_calls(tx: Transaction, id: int, calls: Mapping[str, Step]) -> Non
 
 
 async def forget_calls(tx: Transaction, agent: str) -> None:
-    await tx.run(
-        delete(evaluation_calls).where(evaluation_calls.c.evaluation.in_(select(_e.id).where(_e.agent == agent)))
-    )
+    its = select(_e.id).where(_e.agent == agent)
+    await tx.run(delete(evaluation_calls).where(evaluation_calls.c.evaluation.in_(its)))

@@ -8,6 +8,7 @@ from handraise.core.accounts.identity import Identity
 from handraise.core.event import Event
 from handraise.store.accounts.visibility import Agents, events_seen_by
 from handraise.store.learning.spot_checks import HIDES_SCORE
+from handraise.store.paging import equal_if_given
 from handraise.store.tables.requests import events, requests
 from handraise.store.transaction import Reader
 
@@ -55,8 +56,7 @@ async def after(
     query = _FOR_READERS.where(events.c.id > position, events.c.id <= end, events_seen_by(who, agents or {}))
     if types:
         query = query.where(events.c.type.in_(types))
-    if request is not None:
-        query = query.where(events.c.request == request)
+    query = query.where(equal_if_given(events.c.request, request))
     found = [_event(row) for row in await db.rows(query.order_by(events.c.id).limit(limit))]
     shown = [event.for_caller() for event in found] if who.role == "caller" else found
     return shown, found[-1].id if len(found) == limit else max(end, position)

@@ -10,7 +10,7 @@ from sqlalchemy import RowMapping, delete, func, insert, select, update
 from handraise.core.errors import NotFound
 from handraise.core.notifications.delivery import Delivery, DeliveryState
 from handraise.core.page import Page
-from handraise.store.paging import page, position
+from handraise.store.paging import equal_if_given, page_by
 from handraise.store.tables.notifications import deliveries
 from handraise.store.tables.requests import events
 from handraise.store.transaction import Reader, Transaction, now
@@ -48,14 +48,8 @@ async def find(db: Reader, id: int) -> Delivery | None:
 async def unsent(
     db: Reader, *, state: DeliveryState | None, channel: str | None, cursor: str | None, limit: int
 ) -> Page[Delivery]:
-    query = _JOINED
-    for column, value in ((deliveries.c.state, state), (deliveries.c.channel, channel)):
-        if value is not None:
-            query = query.where(column == value)
-    if cursor is not None:
-        query = query.where(deliveries.c.id < position(cursor)[0])
-    rows = await db.rows(query.order_by(deliveries.c.id.desc()).limit(limit + 1))
-    return page(rows, limit, Delivery.model_validate, lambda row: row["id"])
+    query = _JOINED.where(equal_if_given(deliveries.c.state, state), equal_if_given(deliveries.c.channel, channel))
+    return await page_by(db, query, deliveries.c.id, Delivery.model_validate, cursor, limit)
 
 
 async def counts(db: Reader) -> Counter[tuple[str, DeliveryState]]:
@@ -85,9 +79,8 @@ async def note_failure(tx: Transaction, id: int, error: str) -> None:
 
 
 async def fail(tx: Transaction, id: int, error: str) -> bool:
-    return (
-        await tx.run(update(deliveries).where(deliveries.c.id == id, _PENDING).values(state="failed", error=error)) > 0
-    )
+    still_tried = update(deliveries).where(deliveries.c.id == id, _PENDING)
+    return await tx.run(still_tried.values(state="failed", error=error)) > 0
 
 
 async def fail_all_but(tx: Transaction, channels: Collection[str], error: str) -> list[Job]:
@@ -98,6 +91,5 @@ async def fail_all_but(tx: Transaction, channels: Collection[str], error: str) -
 async def reopen(tx: Transaction, channel: str, id: int | None = None) -> list[Job]:
     """Give a channel's failed deliveries, or one of them, a new round."""
     failed = update(deliveries).where(deliveries.c.state == "failed", deliveries.c.channel == channel)
-    if id is not None:
-        failed = failed.where(deliveries.c.id == id)
+    failed = failed.where(equal_if_given(deliveries.c.id, id))
     return _jobs(await tx.rows(failed.values(state="pending", round=deliveries.c.round + 1).returning(*_JOB)))

@@ -2,14 +2,38 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from sqlalchemy import RowMapping
+from sqlalchemy import BigInteger, ColumnElement, RowMapping, Select, literal, true
 
 from handraise.core.errors import Invalid
 from handraise.core.page import Page
+from handraise.store.transaction import Reader
 
 T = TypeVar("T")
+
+
+def equal_if_given(column: ColumnElement[Any], value: object) -> ColumnElement[bool]:
+    """A list's optional filter."""
+    return true() if value is None else column == value
+
+
+async def page_by(
+    db: Reader,
+    query: Select[*tuple[Any, ...]],
+    number: ColumnElement[int],
+    item: Callable[[RowMapping], T],
+    cursor: str | None,
+    limit: int,
+    *,
+    oldest_first: bool = False,
+) -> Page[T]:
+    """A page of a list whose rows are numbered as they came."""
+    if cursor is not None:
+        last = literal(position(cursor)[0], BigInteger)  # It may be too large for the column's own type.
+        query = query.where(number > last if oldest_first else number < last)
+    rows = await db.rows(query.order_by(number if oldest_first else number.desc()).limit(limit + 1))
+    return page(rows, limit, item, lambda row: row[number])
 
 
 def page(

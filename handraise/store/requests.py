@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import Field, ValidationInfo, field_validator
-from sqlalchemy import bindparam, delete, func, or_, select, true, update
+from sqlalchemy import RowMapping, bindparam, delete, func, or_, select, true, update
 
 from handraise.core.accounts.identity import Identity, requester_of
 from handraise.core.detail import RequestDetail
@@ -19,6 +19,7 @@ from handraise.core.stored import unchecked
 from handraise.core.text import excerpt, fold
 from handraise.store.accounts.visibility import knows, reviews_group
 from handraise.store.maintenance import spent_ids
+from handraise.store.paging import equal_if_given
 from handraise.store.tables.columns import stored
 from handraise.store.tables.requests import events, requests
 from handraise.store.transaction import Reader, Transaction, now, one_row
@@ -131,14 +132,14 @@ async def find(db: Reader, id: str) -> RequestRow | None:
 
 async def get(db: Reader, id: str, who: Identity | None = None) -> RequestRow:
     """With `who`, someone else's request looks like one that does not exist."""
-    request = await find(db, id)
-    if request is None or (who and not request.is_visible_to(who)):
-        raise missing(id)
-    return request
+    return _found(who, id, await db.row(_BY_ID, id=id))
 
 
 async def lock(tx: Transaction, id: str, who: Identity | None = None) -> RequestRow:
-    row = await tx.row(_LOCKED, id=id)
+    return _found(who, id, await tx.row(_LOCKED, id=id))
+
+
+def _found(who: Identity | None, id: str, row: RowMapping | None) -> RequestRow:
     request = None if row is None else RequestRow.model_validate(row)
     if request is None or (who and not request.is_visible_to(who)):
         raise missing(id)
@@ -241,10 +242,7 @@ async def live_ids(
 ) -> list[str]:
     """Requests, made before `before`, whose workflow should be running."""
     query = select(requests.c.id).where(requests.c.live == true(), requests.c.created_at < before)
-    if status is not None:
-        query = query.where(requests.c.status == status)
-    if wake is not None:
-        query = query.where(requests.c.wake == wake)
+    query = query.where(equal_if_given(requests.c.status, status), equal_if_given(requests.c.wake, wake))
     return [row["id"] for row in await db.rows(query)]
 
 

@@ -3,7 +3,20 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import RowMapping, bindparam, delete, desc, func, insert, or_, select, tuple_, update
+from sqlalchemy import (
+    ColumnElement,
+    RowMapping,
+    and_,
+    bindparam,
+    delete,
+    desc,
+    func,
+    insert,
+    or_,
+    select,
+    tuple_,
+    update,
+)
 
 from handraise.core.accounts.identity import Identity, requester_of
 from handraise.core.actions.action import ActionReview
@@ -20,7 +33,7 @@ from handraise.core.stored import unchecked
 from handraise.core.text import excerpt
 from handraise.store.accounts.visibility import reviewed_by
 from handraise.store.learning.spot_checks import HIDES_SCORE
-from handraise.store.paging import page, position
+from handraise.store.paging import equal_if_given, page, position
 from handraise.store.tables.columns import stored
 from handraise.store.tables.requests import requests, reviews
 from handraise.store.transaction import Reader, Transaction, now
@@ -48,6 +61,11 @@ class ReviewRow(Hold):
 
 def _urgency(due: datetime) -> int:
     return int(due.timestamp() * 1_000_000)
+
+
+def is_open() -> ColumnElement[bool]:
+    """One past its deadline is not open, even before a worker has closed it."""
+    return and_(reviews.c.state == "open", or_(reviews.c.deadline.is_(None), reviews.c.deadline > now()))
 
 
 async def find(db: Reader, id: str) -> ReviewRow | None:
@@ -127,8 +145,7 @@ async def queue(
     if state == "open":
         query = query.where(reviews.c.urgency > _urgency(now()))
     for column, value in ((requests.c.agent, agent), (requests.c.kind, kind), (reviews.c.cause, cause)):
-        if value is not None:
-            query = query.where(column == value)
+        query = query.where(equal_if_given(column, value))
     key = reviews.c.urgency, reviews.c.id
     latest_first = state == "expired"
     if cursor is not None:

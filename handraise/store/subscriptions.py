@@ -11,6 +11,7 @@ from handraise.core.subscriptions import Interest, SubscriptionState, Taken, Tak
 from handraise.store import events as log
 from handraise.store.accounts.visibility import Agents, about_agents, events_seen_by, sees_subscription
 from handraise.store.maintenance import removals
+from handraise.store.paging import equal_if_given
 from handraise.store.tables.requests import events, requests
 from handraise.store.tables.subscriptions import subscription_events, subscriptions
 from handraise.store.transaction import Reader, Transaction, now
@@ -40,7 +41,7 @@ async def get(db: Reader, who: Identity, name: str, *, lock: bool = False) -> Su
 
 
 async def every(db: Reader, *, owner: str | None = None) -> list[SubscriptionState]:
-    query = select(subscriptions).where(true() if owner is None else _s.owner == owner).order_by(_s.id)
+    query = select(subscriptions).where(equal_if_given(_s.owner, owner)).order_by(_s.id)
     return [SubscriptionState.model_validate(row) for row in await db.rows(query)]
 
 

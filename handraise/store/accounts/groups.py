@@ -8,8 +8,7 @@ from handraise.store.transaction import Reader
 
 
 async def known(db: Reader) -> list[str]:
-    config = await configs.in_force(db)
-    reviews = [agent.get("review", {}) for agent in config["content"].get("agents", {}).values()] if config else []
+    reviews = [agent.get("review", {}) for agent in (await configs.agents(db)).values()]
     return sorted({name for review in reviews for key in ("group", "escalate_to") if (name := review.get(key))})
 
 

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import RowMapping, bindparam, insert, or_, select, update
+from sqlalchemy import ColumnElement, RowMapping, and_, bindparam, insert, or_, select, update
 
 from handraise.core.accounts.identity import Identity
 from handraise.core.actions.action import ActionDetail
@@ -12,7 +12,7 @@ from handraise.core.errors import NotFound
 from handraise.core.page import Page
 from handraise.core.text import excerpt
 from handraise.store.accounts.visibility import reviewed_by
-from handraise.store.paging import page, position
+from handraise.store.paging import equal_if_given, page_by
 from handraise.store.requests import RequestRow
 from handraise.store.tables.actions import actions
 from handraise.store.tables.requests import requests, reviews
@@ -60,15 +60,14 @@ async def stands(db: Reader, id: str) -> bool:
     return await db.value(select(actions.c.rejected).where(actions.c.id == id)) is not None
 
 
+def _beside(request: RequestRow) -> ColumnElement[bool]:
+    """A rejection stands for one agent, caller and conversation."""
+    return and_(*(requests.c[key] == getattr(request, key) for key in ("conversation", "agent", "caller")))
+
+
 async def rejection_of(db: Reader, request: RequestRow, fingerprint: str) -> Rejection | None:
-    row = await db.row(
-        _STANDING.where(
-            or_(actions.c.rejected == fingerprint, actions.c.rejected_edit == fingerprint),
-            requests.c.conversation == request.conversation,
-            requests.c.agent == request.agent,
-            requests.c.caller == request.caller,
-        ).limit(1)
-    )
+    rejected = or_(actions.c.rejected == fingerprint, actions.c.rejected_edit == fingerprint)
+    row = await db.row(_STANDING.where(rejected, _beside(request)).limit(1))
     return None if row is None else _rejection(row)
 
 
@@ -78,11 +77,7 @@ async def lift(tx: Transaction, request: RequestRow) -> bool:
     row = await tx.row(select(*both).where(actions.c.id == request.id, actions.c.rejected.is_not(None)))
     if row is None:
         return False
-    alike = select(requests.c.id).where(
-        requests.c.conversation == request.conversation,
-        requests.c.agent == request.agent,
-        requests.c.caller == request.caller,
-    )
+    alike = select(requests.c.id).where(_beside(request))
     fingerprints = [each for each in row.values() if each]
     for column in both:
         await tx.run(update(actions).where(column.in_(fingerprints), actions.c.id.in_(alike)).values({column: None}))
@@ -93,10 +88,5 @@ async def rejections(
     db: Reader, who: Identity, *, agent: str | None, cursor: str | None, limit: int
 ) -> Page[Rejection]:
     """Newest first."""
-    query = _STANDING.where(reviewed_by(who))
-    if agent is not None:
-        query = query.where(requests.c.agent == agent)
-    if cursor is not None:
-        query = query.where(requests.c.seq < position(cursor)[0])
-    rows = await db.rows(query.order_by(requests.c.seq.desc()).limit(limit + 1))
-    return page(rows, limit, _rejection, lambda row: row["seq"])
+    query = _STANDING.where(reviewed_by(who), equal_if_given(requests.c.agent, agent))
+    return await page_by(db, query, requests.c.seq, _rejection, cursor, limit)

@@ -143,11 +143,9 @@ def _proposed(row: Any) -> ProposedCall:
 
 
 async def _in_force(db: Reader) -> dict[str, list[Limit]]:
-    config = await configs.in_force(db)
-    agents = config["content"].get("agents", {}) if config else {}
     return {
         name: [Limit.model_validate(limit) for limit in agent.get("tools", {}).get("limits", [])]
-        for name, agent in agents.items()
+        for name, agent in (await configs.agents(db)).items()
     }
 
 
@@ -170,9 +168,8 @@ async def _catch_up(tx: Transaction, agent: str, limit: Limit, tools: list[str])
         query = query.where(_r.finished_at > start)
     after = 0
     while rows := await tx.rows(query.where(_r.seq > after).order_by(_r.seq).limit(_AT_ONCE)):
-        await _insert(
-            tx, [new for row in rows for new in _rows([limit], row["id"], _proposed(row), row["finished_at"])]
-        )
+        uncounted = [new for row in rows for new in _rows([limit], row["id"], _proposed(row), row["finished_at"])]
+        await _insert(tx, uncounted)
         after = rows[-1]["seq"]
 
 

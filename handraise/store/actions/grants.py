@@ -11,7 +11,7 @@ from handraise.core.errors import NotFound
 from handraise.core.page import Page
 from handraise.core.text import excerpt
 from handraise.store.accounts.visibility import reviewed_by
-from handraise.store.paging import page, position
+from handraise.store.paging import equal_if_given, page_by
 from handraise.store.requests import RequestRow
 from handraise.store.tables.actions import grants
 from handraise.store.tables.requests import requests
@@ -62,10 +62,5 @@ async def revoke(tx: Transaction, id: str) -> bool:
 
 async def live(db: Reader, who: Identity, *, agent: str | None, cursor: str | None, limit: int) -> Page[Grant]:
     """Newest first."""
-    query = _WITH_CALL.where(in_force(), reviewed_by(who))
-    if agent is not None:
-        query = query.where(grants.c.agent == agent)
-    if cursor is not None:
-        query = query.where(grants.c.seq < position(cursor)[0])
-    rows = await db.rows(query.order_by(grants.c.seq.desc()).limit(limit + 1))
-    return page(rows, limit, _grant, lambda row: row["seq"])
+    query = _WITH_CALL.where(in_force(), reviewed_by(who), equal_if_given(grants.c.agent, agent))
+    return await page_by(db, query, grants.c.seq, _grant, cursor, limit)

@@ -9,15 +9,12 @@ from handraise.core.accounts.identity import Identity
 from handraise.core.actions.assessment import Seen
 from handraise.core.actions.grants import RECENT_DAYS, AcceptedRule, Suggestion, Tally, suggest
 from handraise.store.accounts.visibility import reviewed_by
+from handraise.store.paging import equal_if_given
 from handraise.store.tables.actions import accepted_rules, actions
 from handraise.store.tables.requests import requests, reviews
 from handraise.store.transaction import Reader, Transaction, now, one_row
 
-_RULE_FOR = one_row(
-    select(accepted_rules).where(
-        accepted_rules.c.agent == bindparam("agent"), accepted_rules.c.tool == bindparam("tool")
-    )
-)
+_RULE_FOR = one_row(select(accepted_rules).filter_by(agent=bindparam("agent"), tool=bindparam("tool")))
 
 
 async def suggestions(db: Reader, who: Identity, agent: str | None = None) -> list[Suggestion]:
@@ -28,9 +25,8 @@ async def suggestions(db: Reader, who: Identity, agent: str | None = None) -> li
         select(*sort, func.count().label("count"))
         .select_from(actions.join(requests).join(reviews))
         .where(actions.c.decided_at > now() - timedelta(days=RECENT_DAYS), reviewed_by(who), ~settled)
+        .where(equal_if_given(requests.c.agent, agent))
     )
-    if agent is not None:
-        query = query.where(requests.c.agent == agent)
     tallies = defaultdict[tuple[str, str], list[Tally]](list)
     for row in await db.rows(query.group_by(*sort).order_by(*sort)):
         seen = Seen.model_validate_json(row["seen"]) if row["seen"] else None

@@ -7,7 +7,7 @@ from handraise.core.actions.action import ActionDetail
 from handraise.core.actions.unclaimed import LISTED_FOR, Unclaimed
 from handraise.core.page import Page
 from handraise.store.accounts.visibility import reviewed_by
-from handraise.store.paging import page, position
+from handraise.store.paging import equal_if_given, page_by
 from handraise.store.tables.actions import actions
 from handraise.store.tables.requests import requests
 from handraise.store.transaction import Reader, now
@@ -27,10 +27,6 @@ async def listed(db: Reader, who: Identity, *, agent: str | None, cursor: str | 
         requests.c.outcome.in_(("approved", "overridden")),
         requests.c.detail["run"].as_string().in_(("unclaimed", "lapsed")),
         reviewed_by(who),
+        equal_if_given(requests.c.agent, agent),
     )
-    if agent is not None:
-        query = query.where(requests.c.agent == agent)
-    if cursor is not None:
-        query = query.where(requests.c.seq < position(cursor)[0])
-    rows = await db.rows(query.order_by(requests.c.seq.desc()).limit(limit + 1))
-    return page(rows, limit, _unclaimed, lambda row: row["seq"])
+    return await page_by(db, query, requests.c.seq, _unclaimed, cursor, limit)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from sqlalchemy import RowMapping, and_, bindparam, delete, func, insert, or_, select, tuple_, update
+from sqlalchemy import ColumnElement, RowMapping, and_, bindparam, delete, func, insert, or_, select, tuple_, update
 
 from handraise.core.drafting.prompt import Precedent
 from handraise.core.errors import NotFound
@@ -13,7 +13,7 @@ from handraise.core.learning.spans import Spans
 from handraise.core.page import Page
 from handraise.core.text import fold
 from handraise.store.learning import counters
-from handraise.store.paging import page, position
+from handraise.store.paging import equal_if_given, page_by
 from handraise.store.tables.learning import example_vectors, examples
 from handraise.store.transaction import Reader, Transaction
 
@@ -45,6 +45,10 @@ def digest_of(example: NewExample | Example) -> int:
     return key_of(repr((example.decision == "reject", fold(example.query), example.answer.encode().hex())))
 
 
+def _is(example: Example) -> ColumnElement[bool]:
+    return and_(examples.c.agent == example.agent, examples.c.id == example.id)
+
+
 def _example(row: RowMapping) -> Example:
     return Example.model_validate({**row, "doubts": row["doubts"] or []})
 
@@ -70,17 +74,15 @@ async def add(tx: Transaction, agent: str, new: Sequence[Screened], *, shown: bo
 
 async def change(tx: Transaction, example: Example, **values: Any) -> None:
     """Never its text: processes keep that in memory."""
-    await tx.run(update(examples).where(examples.c.agent == example.agent, examples.c.id == example.id).values(values))
+    await tx.run(update(examples).where(_is(example)).values(values))
 
 
 async def remove(tx: Transaction, example: Example) -> None:
-    await tx.run(delete(examples).where(examples.c.agent == example.agent, examples.c.id == example.id))
+    await tx.run(delete(examples).where(_is(example)))
 
 
 async def proposal_for(db: Reader, example: Example) -> Precedent | None:
-    found = await db.value(
-        select(examples.c.proposal).where(examples.c.agent == example.agent, examples.c.id == example.id)
-    )
+    found = await db.value(select(examples.c.proposal).where(_is(example)))
     return Precedent.model_validate(found) if found else None
 
 
@@ -145,15 +147,10 @@ async def alike(db: Reader, agent: str, given: Collection[NewExample]) -> dict[i
 async def listed(
     db: Reader, agent: str, *, state: ExampleState | None, search: str | None, cursor: str | None, limit: int
 ) -> Page[Example]:
-    query = _SHOWN.where(examples.c.agent == agent)
-    if state is not None:
-        query = query.where(examples.c.state == state)
+    query = _SHOWN.where(examples.c.agent == agent, equal_if_given(examples.c.state, state))
     if search:
         query = query.where(or_(*(examples.c[name].icontains(search, autoescape=True) for name in ("query", "answer"))))
-    if cursor is not None:
-        query = query.where(examples.c.id < min(position(cursor)[0], 2**31 - 1))
-    rows = await db.rows(query.order_by(examples.c.id.desc()).limit(limit + 1))
-    return page(rows, limit, _example, lambda row: row["id"])
+    return await page_by(db, query, examples.c.id, _example, cursor, limit)
 
 
 async def after(db: Reader, agent: str, id: int, limit: int) -> list[Example]:

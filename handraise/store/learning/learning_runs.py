@@ -11,7 +11,7 @@ from handraise.core.learning.candidate import Work
 from handraise.core.learning.example import KeptCase
 from handraise.core.learning.report import Grade, RunOutcome, Trigger
 from handraise.core.page import Page
-from handraise.store.paging import page, position
+from handraise.store.paging import page_by
 from handraise.store.tables.learning import cases, grades, learning_runs
 from handraise.store.transaction import Reader, Transaction, now
 
@@ -56,10 +56,7 @@ async def get(db: Reader, id: int, agent: str | None = None) -> LearningRunRow:
 
 async def listed(db: Reader, agent: str, cursor: str | None, limit: int) -> Page[LearningRunRow]:
     query = select(learning_runs).where(_c.agent == agent)
-    if cursor is not None:
-        query = query.where(_c.id < position(cursor)[0])
-    rows = await db.rows(query.order_by(_c.id.desc()).limit(limit + 1))
-    return page(rows, limit, LearningRunRow.model_validate, lambda row: row["id"])
+    return await page_by(db, query, _c.id, LearningRunRow.model_validate, cursor, limit)
 
 
 async def keep_work(tx: Transaction, id: int, work: Work, **changes: Any) -> Work:

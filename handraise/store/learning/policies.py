@@ -11,7 +11,7 @@ from handraise.core.learning.policy import WAITING, Content, Policy, Spec, Versi
 from handraise.core.learning.spans import members, spans_of
 from handraise.core.page import Page
 from handraise.store.learning import counters, examples, spot_checks
-from handraise.store.paging import page, position
+from handraise.store.paging import page_by
 from handraise.store.tables.learning import agents, policies
 from handraise.store.transaction import Reader, Transaction, now, one_row
 
@@ -66,10 +66,7 @@ async def waiting(db: Reader, agent: str) -> PolicyRow | None:
 
 async def history(db: Reader, agent: str, cursor: str | None, limit: int) -> Page[PolicyRow]:
     query = select(policies).where(policies.c.agent == agent)
-    if cursor is not None:
-        query = query.where(policies.c.version < min(position(cursor)[0], 2**31 - 1))
-    rows = await db.rows(query.order_by(policies.c.version.desc()).limit(limit + 1))
-    return page(rows, limit, _row, lambda row: row["version"])
+    return await page_by(db, query, policies.c.version, _row, cursor, limit)
 
 
 async def add(

@@ -15,7 +15,7 @@ from handraise.core.learning.spot_check import CheckState, SpotCheck
 from handraise.core.page import Page
 from handraise.store.accounts.visibility import reviewed_by
 from handraise.store.learning import counters
-from handraise.store.paging import page, position
+from handraise.store.paging import equal_if_given, page_by
 from handraise.store.tables.learning import reruns, spot_checks
 from handraise.store.tables.requests import requests, reviews
 from handraise.store.transaction import Reader, Transaction, now
@@ -149,12 +149,8 @@ async def of_request(db: Reader, request: str) -> SpotCheckRow | None:
 async def listed(
     db: Reader, who: Identity, *, agent: str | None, state: CheckState, cursor: str | None, limit: int
 ) -> Page[SpotCheckRow]:
-    query = _WHOLE.where(_in_state(state), reviewed_by(who))
-    if agent is not None:
-        query = query.where(_c.agent == agent)
-    if cursor is not None:
-        query = query.where(_c.id > position(cursor)[0])
-    return page(await db.rows(query.order_by(_c.id).limit(limit + 1)), limit, _row, lambda row: row["id"])
+    query = _WHOLE.where(_in_state(state), reviewed_by(who), equal_if_given(_c.agent, agent))
+    return await page_by(db, query, _c.id, _row, cursor, limit, oldest_first=True)
 
 
 async def count(
@@ -166,9 +162,7 @@ async def count(
     of_candidate: bool | None = None,
 ) -> int:
     query = select(func.count()).select_from(_JOINED if state == "open" else spot_checks).where(_c.agent == agent)
-    for column, value in ((_c.behaviour, behaviour), (_c.of_candidate, of_candidate)):
-        if value is not None:
-            query = query.where(column == value)
+    query = query.where(equal_if_given(_c.behaviour, behaviour), equal_if_given(_c.of_candidate, of_candidate))
     return int(await db.value(query if state is None else query.where(_in_state(state))))
 
 

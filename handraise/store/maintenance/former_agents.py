@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Table, delete, false, func, insert, literal, or_, select, update
+from sqlalchemy import ColumnElement, Table, delete, func, insert, literal, select, update
 
 from handraise.core.learning.candidate import Work
 from handraise.core.learning.spans import shifted
 from handraise.core.maintenance.former_agents import FormerAgent
+from handraise.store.actions.grants import in_force
 from handraise.store.learning import counters, policies
 from handraise.store.tables import learning, metadata
 from handraise.store.tables.accounts import tokens
@@ -14,7 +15,7 @@ from handraise.store.tables.actions import accepted_rules, counted_calls, grants
 from handraise.store.tables.learning import cases, example_vectors, examples, learning_runs, lessons, spot_checks
 from handraise.store.tables.requests import events, requests
 from handraise.store.tables.subscriptions import subscriptions
-from handraise.store.transaction import Reader, Transaction, now
+from handraise.store.transaction import Reader, Transaction
 
 _OPEN = (requests.c.status != "done") | (requests.c.detail["run"].as_string() == "unclaimed")
 
@@ -31,7 +32,6 @@ async def holdings(db: Reader, name: str) -> FormerAgent:
     active = await policies.get(db, name)
     tuning = active.tuning
     settings = [*filter(None, (tuning.system_prompt, tuning.certainty)), *tuning.topics_added, *tuning.topics_dropped]
-    lasting = or_(grants.c.expires_at.is_(None), grants.c.expires_at > now())
     counted = select(func.count(counted_calls.c.request.distinct())).where(counted_calls.c.agent == name)
     return FormerAgent(
         name=name,
@@ -40,7 +40,7 @@ async def holdings(db: Reader, name: str) -> FormerAgent:
         tuned_settings=len(settings),
         cases=await count(cases),
         accepted_rules=await count(accepted_rules),
-        grants=await count(grants, grants.c.revoked == false(), lasting),
+        grants=await count(grants, in_force()),
         counted_calls=int(await db.value(counted)),
         open_requests=await count(requests, _OPEN),
     )

@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import false, func, or_, select, true
+from sqlalchemy import false, func, select, true
 
 from handraise.store import usage
+from handraise.store.reviews import is_open
 from handraise.store.tables.requests import requests, reviews, steps
 from handraise.store.transaction import Reader, now
 
@@ -17,8 +18,7 @@ async def open_reviews(db: Reader) -> Rows:
     """`count` and `oldest`, by `agent`, `kind` and `cause`."""
     by = requests.c.agent, requests.c.kind, reviews.c.cause
     query = select(*by, func.count().label("count"), func.min(reviews.c.opened_at).label("oldest"))
-    undue = or_(reviews.c.deadline.is_(None), reviews.c.deadline > now())
-    return await db.rows(query.join_from(reviews, requests).where(reviews.c.state == "open", undue).group_by(*by))
+    return await db.rows(query.join_from(reviews, requests).where(is_open()).group_by(*by))
 
 
 async def running(db: Reader) -> Rows:

@@ -5,7 +5,7 @@ Nothing here gives anyone a right that the backup does not: what was granted sin
 
 from dataclasses import dataclass
 
-from sqlalchemy import RowMapping, Select, delete, false, insert, select, true, update
+from sqlalchemy import RowMapping, delete, false, insert, select, true, update
 
 from handraise.core.accounts.identity import SYSTEM
 from handraise.core.learning.policy import WAITING
@@ -42,25 +42,20 @@ class Revocations:
 async def read(replaced: Reader, last_event: int) -> Revocations:
     """`last_event` is the backup's."""
 
-    def agents_with(*types: str) -> Select[tuple[str]]:
-        return select(events.c.agent).where(since, events.c.type.in_(types))
-
     since, rows = events.c.id > last_event, replaced.rows
     withdrawn = select(examples.c.id, examples.c.key, examples.c.decided_at, examples.c.note)
     standing = select(policies.c.agent, policies.c.version, policies.c.created_at, policies.c.status)
+    changed = select(events.c.agent).where(since, events.c.type.in_(("policy.activated", "policy.discarded")))
     # Retention keeps a grant's request for as long as the grant is in force.
-    ended = (
-        select(grants.c.id)
-        .where(grants.c.revoked == true())
-        .union(select(spent_ids.c.id).where(spent_ids.c.why == "retention"))
-    )
+    revoked = select(grants.c.id).where(grants.c.revoked == true())
+    ended = revoked.union(select(spent_ids.c.id).where(spent_ids.c.why == "retention"))
     return Revocations(
         events=await rows(select(events).where(since, events.c.type.in_(_TOLD)).order_by(events.c.id)),
         tokens=await rows(select(tokens)),
         users=await rows(select(users)),
         grants=await rows(ended),
         examples=await rows(withdrawn.where(examples.c.state == "withdrawn")),
-        policies=await rows(standing.where(policies.c.agent.in_(agents_with("policy.activated", "policy.discarded")))),
+        policies=await rows(standing.where(policies.c.agent.in_(changed))),
         conversations=await rows(select(conversations).where(conversations.c.ended_at.is_not(None))),
         spot_checks=await rows(select(spot_checks).where(spot_checks.c.decided_at.is_not(None))),
     )
@@ -152,7 +147,7 @@ async def _conversations(tx: Transaction, known: Revocations) -> None:
             await tx.run(update(conversations).where(*same).values(ended_at=row["ended_at"], idle=None))
 
 
-async def brought_back(db: Reader, known: Revocations | None = None) -> list[str]:
+async def brought_back(db: Reader, known: Revocations | None) -> list[str]:
     """The credentials that work, less those of which the replaced database has had its say."""
     hashes = {token["hash"] for token in known.tokens} if known else set()
     names = {user["folded"] for user in known.users} if known else set()

@@ -10,6 +10,9 @@ from handraise.core.text import excerpt
 from handraise.store.tables.tasks import conversations
 from handraise.store.transaction import Reader, Transaction, now
 
+SHOWN = 10
+"""Of the conversations and closed tasks that an inbox lists."""
+
 
 def _is(caller: str, id: str) -> ColumnElement[bool]:
     return and_(conversations.c.caller == caller, conversations.c.id == id)
@@ -54,12 +57,12 @@ async def change(tx: Transaction, conversation: Conversation, **values: Any) -> 
     return conversation.model_copy(update=values)
 
 
-async def live_beside(db: Reader, conversation: Conversation, limit: int = 10) -> list[Conversation]:
+async def live_beside(db: Reader, conversation: Conversation) -> list[Conversation]:
     """The newest live conversations of the same caller and project."""
     query = select(conversations).where(
         conversations.c.caller == conversation.caller,
         conversations.c.project == conversation.project,
         conversations.c.ended_at.is_(None),
     )
-    rows = await db.rows(query.order_by(conversations.c.started_at.desc()).limit(limit))
+    rows = await db.rows(query.order_by(conversations.c.started_at.desc()).limit(SHOWN))
     return [Conversation.model_validate(row) for row in rows]

@@ -12,9 +12,11 @@ from handraise.core.tasks import UNREAD, Conversation, Delivery, Orphans, Task
 from handraise.store.accounts.visibility import reviewed_by
 from handraise.store.paging import page, position
 from handraise.store.requests import RequestRow
+from handraise.store.reviews import is_open
 from handraise.store.tables.requests import requests, reviews
 from handraise.store.tables.tasks import conversations, tasks
-from handraise.store.transaction import Reader, Transaction, now
+from handraise.store.tasks.conversations import SHOWN
+from handraise.store.transaction import Reader, Transaction
 
 _JOINED = tasks.join(requests).join(reviews, reviews.c.id == tasks.c.id)
 _OWNER = and_(conversations.c.id == tasks.c.conversation, conversations.c.caller == requests.c.caller)
@@ -24,11 +26,6 @@ _TICK = timedelta(microseconds=1)
 
 def shown(request: RequestRow) -> Task:
     return Task.model_validate(vars(request) | dict(request.detail))
-
-
-def _is_open() -> ColumnElement[bool]:
-    """A task past its deadline is no longer open, even if no worker has closed it yet."""
-    return and_(reviews.c.state == "open", or_(reviews.c.deadline.is_(None), reviews.c.deadline > now()))
 
 
 def _seen_by(who: Identity | None) -> ColumnElement[bool]:
@@ -56,15 +53,14 @@ async def pending(
     db: Reader, conversation: Conversation, reviewer: Identity | None = None, states: Sequence[Delivery] = UNREAD
 ) -> list[Task]:
     """Open tasks and those whose response is in one of `states`, oldest first. One query, so none is in between."""
-    query = _of(conversation, reviewer).where(or_(_is_open(), tasks.c.delivery.in_(states)))
+    query = _of(conversation, reviewer).where(or_(is_open(), tasks.c.delivery.in_(states)))
     return await _found(db, query.order_by(requests.c.seq))
 
 
-async def closed(db: Reader, conversation: Conversation, reviewer: Identity | None, limit: int = 10) -> list[Task]:
+async def closed(db: Reader, conversation: Conversation, reviewer: Identity | None) -> list[Task]:
     over = requests.c.status == "done", or_(tasks.c.delivery.is_(None), tasks.c.delivery == "acknowledged")
-    return await _found(
-        db, _of(conversation, reviewer).where(*over).order_by(requests.c.finished_at.desc()).limit(limit)
-    )
+    query = _of(conversation, reviewer).where(*over)
+    return await _found(db, query.order_by(requests.c.finished_at.desc()).limit(SHOWN))
 
 
 async def with_responses(db: Reader, conversation: Conversation, ids: Sequence[str]) -> list[Task]:
@@ -73,7 +69,7 @@ async def with_responses(db: Reader, conversation: Conversation, ids: Sequence[s
 
 def _pending_ids(states: Sequence[Delivery]) -> ColumnElement[bool]:
     """As a union of two indexed lookups, so that the cost follows what is pending and not all that ever was."""
-    still_open = select(reviews.c.id).where(_is_open(), reviews.c.cause == "task")
+    still_open = select(reviews.c.id).where(is_open(), reviews.c.cause == "task")
     return tasks.c.id.in_(union(still_open, select(tasks.c.id).where(tasks.c.delivery.in_(states))))
 
 
@@ -82,14 +78,14 @@ def _with_pending(states: Sequence[Delivery], reviewer: Identity | None) -> Sele
     return select(conversations).select_from(joined).where(_pending_ids(states), _seen_by(reviewer)).distinct()
 
 
-async def orphans(db: Reader, heir: Conversation, reviewer: Identity | None, limit: int = 10) -> list[Orphans]:
+async def orphans(db: Reader, heir: Conversation, reviewer: Identity | None) -> list[Orphans]:
     """What the most recently ended conversations of the same caller and project left."""
     query = _with_pending(["saved"], reviewer).where(
         conversations.c.caller == heir.caller,
         conversations.c.project == heir.project,
         conversations.c.ended_at.is_not(None),
     )
-    rows = await db.rows(query.order_by(conversations.c.ended_at.desc()).limit(limit))
+    rows = await db.rows(query.order_by(conversations.c.ended_at.desc()).limit(SHOWN))
     ended = [Conversation.model_validate(row) for row in rows]
     return [Orphans(conversation=one, tasks=await pending(db, one, reviewer, ["saved"])) for one in ended]
 
