@@ -10,7 +10,7 @@ from handraise.activities.calls import heartbeating
 from handraise.activities.model_call import QueuedPipeline
 from handraise.core.errors import ConfigError, HandraiseError, Unavailable
 from handraise.drafting.pipeline import Pipeline
-from handraise.evaluation import adoption, lifecycle, reports
+from handraise.evaluation import adoption, reports
 from handraise.evaluation.calls import Identities, digest
 from handraise.evaluation.running import Runner
 from handraise.runtime.backend import Backend
@@ -30,7 +30,7 @@ class EvaluationActivities:
             async with self._backend.store.read() as db:
                 earlier = await evaluations.last_stopped_workflow(db, evaluation)
             if earlier:  # Its last calls may still be under way.
-                await lifecycle.ended(self._backend, earlier, None)
+                await self._backend.engine.wait_for_end(earlier, None)
             await Runner(self._backend, self._pipeline, evaluation).run()
 
         await self._while_running(id, work)

@@ -1,12 +1,10 @@
 """Starting an evaluation, waiting for it, and stopping it."""
 
-import asyncio
 import uuid
-from contextlib import suppress
 from datetime import timedelta
 
 from pydantic_core import to_json
-from temporalio.client import WorkflowExecutionStatus, WorkflowFailureError
+from temporalio.client import WorkflowFailureError
 from temporalio.service import RPCError
 
 from handraise.core.accounts.identity import Identity
@@ -17,7 +15,6 @@ from handraise.evaluation.upload import Upload
 from handraise.runtime.backend import Backend
 from handraise.store import evaluation as evaluations
 from handraise.store.evaluation import EvaluationRow
-from handraise.store.transaction import now
 
 _TIME_TO_START = timedelta(minutes=15)
 """Reading the largest file takes far less."""
@@ -53,12 +50,7 @@ async def start(
             # What an unfinished fresh run has stored is fresh, so the same command resumes it.
             if options.fresh and not (last and last.options.fresh and last.state == "stopped"):
                 await evaluations.forget_calls(tx, agent)
-        try:
-            await engine.client.start_workflow(
-                "evaluation", id, id=workflow, task_queue=engine.task_queue, rpc_timeout=timedelta(seconds=10)
-            )
-        except RPCError as error:
-            raise Unavailable(f"Temporal did not start the evaluation ({error}). Try again.") from None
+        await engine.start_now("evaluation", id, id=workflow, what="the evaluation")
     except BaseException:
         async with store.write() as tx:
             await evaluations.remove(tx, id)
@@ -67,23 +59,15 @@ async def start(
         return await evaluations.get(db, id)
 
 
-async def ended(backend: Backend, workflow: str, wait: float | None) -> None:
-    """Returns when the workflow has ended, or when the wait does."""
-    with suppress(RPCError, TimeoutError, WorkflowFailureError):
-        await asyncio.wait_for(backend.engine.client.get_workflow_handle(workflow).result(), wait)
-
-
 async def waited_for(backend: Backend, agent: str, id: int, wait: float) -> EvaluationRow:
     async with backend.store.read() as db:
         evaluation = await evaluations.get(db, id, agent)
     if evaluation.state != "running":
         return evaluation
-    await ended(backend, evaluation.workflow, wait)
-    with suppress(RPCError, TimeoutError):
-        status = await asyncio.wait_for(backend.engine.status(evaluation.workflow), 3)
-        if status != WorkflowExecutionStatus.RUNNING and (status or now() - evaluation.created_at > _TIME_TO_START):
-            async with backend.store.write() as tx:
-                await evaluations.end(tx, id, "failed", "Its workflow is gone. Evaluate the file again to resume.")
+    await backend.engine.wait_for_end(evaluation.workflow, wait)
+    if await backend.engine.is_gone(evaluation.workflow, starts_by=evaluation.created_at + _TIME_TO_START):
+        async with backend.store.write() as tx:
+            await evaluations.end(tx, id, "failed", "Its workflow is gone. Evaluate the file again to resume.")
     async with backend.store.read() as db:
         return await evaluations.get(db, id)
 
@@ -94,7 +78,7 @@ async def stop(backend: Backend, agent: str, id: int, who: Identity, wait: float
         await evaluations.get(tx, id, agent)
         await evaluations.end(tx, id, "stopped", f"{who.name} stopped it. Evaluate the file again to resume.")
         evaluation = await evaluations.get(tx, id)
-    await ended(backend, evaluation.workflow, wait)
+    await backend.engine.wait_for_end(evaluation.workflow, wait)
     return evaluation
 
 
@@ -103,10 +87,9 @@ async def set_up_digest(backend: Backend, agent: str) -> str:
     engine = backend.engine
     id = engine.own_id(f"set-up/{agent}/{uuid.uuid4().hex}")
     try:
-        return str(
-            await engine.client.execute_workflow(
-                "set_up", agent, id=id, task_queue=engine.task_queue, execution_timeout=timedelta(seconds=45)
-            )
+        asking = engine.client.execute_workflow(
+            "set_up", agent, id=id, task_queue=engine.task_queue, execution_timeout=timedelta(seconds=45)
         )
+        return str(await asking)
     except (RPCError, WorkflowFailureError):
         raise Unavailable("No worker said how the agent is set up. `handraise doctor` looks for the cause.") from None

@@ -116,7 +116,7 @@ async def _begin(
 async def _finished(backend: Backend, begun: PolicyVersion | LearningRunRow, wait: float) -> PolicyVersion:
     if isinstance(begun, PolicyVersion):
         return begun
-    await triggers.start_workflow(backend, "activation", begun.id, begun)
+    await backend.engine.start_now("activation", begun.id, id=begun.workflow, what="the run")
     report = await reports.report(backend, begun, wait)
     if report.outcome == "running":
         said = f"Run {report.id} is still checking it against the cases, and makes it active if it passes."

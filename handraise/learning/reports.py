@@ -1,11 +1,6 @@
 """A learning run as a person reads it."""
 
-import asyncio
-from contextlib import suppress
 from datetime import timedelta
-
-from temporalio.client import WorkflowExecutionStatus, WorkflowFailureError
-from temporalio.service import RPCError
 
 from handraise.core.learning.candidate import Work
 from handraise.core.learning.report import Blame, CaseResult, Grade, Report
@@ -13,7 +8,7 @@ from handraise.core.learning.spans import members
 from handraise.runtime.backend import Backend
 from handraise.store.learning import examples, learning_runs, lessons, policies, spending
 from handraise.store.learning.learning_runs import LearningRunRow
-from handraise.store.transaction import Reader, now
+from handraise.store.transaction import Reader
 
 _TIME_TO_START = timedelta(minutes=1)
 _LEFT_AS = {"promoted": "active", "waiting": "candidate", "proving": "proving"}
@@ -49,16 +44,8 @@ async def report(backend: Backend, run: LearningRunRow, wait: float = 0) -> Repo
 
 
 async def _waited_for(backend: Backend, run: LearningRunRow, wait: float) -> LearningRunRow:
-    engine, is_gone = backend.engine, False
-    with suppress(RPCError, TimeoutError):
-        if wait:
-            with suppress(WorkflowFailureError):
-                await asyncio.wait_for(engine.client.get_workflow_handle(run.workflow).result(), wait)
-    with suppress(RPCError, TimeoutError):
-        status = await asyncio.wait_for(engine.status(run.workflow), 3)
-        is_gone = status != WorkflowExecutionStatus.RUNNING and (
-            bool(status) or now() - run.started_at > _TIME_TO_START
-        )
+    await backend.engine.wait_for_end(run.workflow, wait)
+    is_gone = await backend.engine.is_gone(run.workflow, starts_by=run.started_at + _TIME_TO_START)
     async with backend.store.write() as tx:
         if is_gone:
             await learning_runs.finish(tx, run, "error", "Its workflow ended in Temporal before the run did.")

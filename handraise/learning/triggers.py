@@ -1,14 +1,11 @@
 """What starts a learning run: a person, the schedule, enough new examples, or a change to what must be proven."""
 
 import uuid
-from datetime import timedelta
 from typing import Literal
-
-from temporalio.service import RPCError
 
 from handraise.core.accounts.identity import Identity
 from handraise.core.agent import Agent
-from handraise.core.errors import Conflict, Unavailable
+from handraise.core.errors import Conflict
 from handraise.core.fields import parse_duration
 from handraise.core.learning.candidate import Order
 from handraise.runtime.backend import Backend
@@ -37,23 +34,13 @@ async def start(backend: Backend, name: str, who: Identity) -> LearningRunRow:
         raise Conflict(f'Learning is off for {name!r}. Set learning.mode to "auto" or "manual".')
     async with backend.store.write() as tx:
         run = await add_run(backend, tx, name, who)
-    await start_workflow(backend, WORKFLOW, Order(agent=name, key=run.workflow), run)
+    await backend.engine.start_now(WORKFLOW, Order(agent=name, key=run.workflow), id=run.workflow, what="the run")
     return run
 
 
 async def add_run(backend: Backend, tx: Transaction, name: str, who: Identity) -> LearningRunRow:
     id = backend.engine.own_id(f"learn/{name}/{uuid.uuid4().hex}")
     return await learning_runs.add(tx, name, id, workflow=id, trigger="person", started_by=who.name)
-
-
-async def start_workflow(backend: Backend, workflow: str, input: object, run: LearningRunRow) -> None:
-    engine = backend.engine
-    try:
-        await engine.client.start_workflow(
-            workflow, input, id=run.workflow, task_queue=engine.task_queue, rpc_timeout=timedelta(seconds=10)
-        )
-    except RPCError as error:
-        raise Unavailable(f"Temporal did not start the run ({error}). Try again.") from None
 
 
 async def nudge(backend: Backend, agent: str, trigger: Literal["examples", "proof"]) -> None:

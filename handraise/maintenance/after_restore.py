@@ -66,10 +66,9 @@ async def ask_temporal(backend: Backend) -> None:
     if restored is None:
         return
     engine, since = backend.engine, datetime.fromisoformat(restored["taken_at"]) - _CLOCK_SKEW
-    types = ", ".join(map(repr, (*WORKFLOWS, allowed_ids.WORKFLOW)))
-    ours = f"TaskQueue = '{engine.task_queue}' AND WorkflowType IN ({types})"
+    started_since = engine.query_for([*WORKFLOWS, allowed_ids.WORKFLOW], f"StartTime >= '{since.isoformat()}'")
     try:
-        async for run in engine.client.list_workflows(f"{ours} AND StartTime >= '{since.isoformat()}'"):
+        async for run in engine.client.list_workflows(started_since):
             await _account_for_workflow(backend, run)
     except RPCError as error:
         raise Unavailable(
@@ -101,7 +100,7 @@ async def _account_for_workflow(backend: Backend, run: WorkflowExecution) -> Non
 
 async def _spend(backend: Backend, ids: list[str]) -> None:
     async with backend.store.write() as tx:
-        await tx.lock("lost time")
+        await tx.lock("spent ids")
         for id in ids:
             if not await requests.find(tx, id) and not await spent_ids.why(tx, id):
                 await spent_ids.spend(tx, [id], "restore")

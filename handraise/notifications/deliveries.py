@@ -67,24 +67,15 @@ async def _start(backend: Backend, job: Job) -> None:
     engine, channel = backend.engine, backend.config.channels.get(job.channel)
     if channel is None:  # It has just left the config.
         return
-    await engine.attempt(
-        engine.client.start_workflow(
-            "delivery",
-            Sending(
-                id=job.id, channel=job.channel, attempts=channel.attempts, first_pause=seconds(channel.retry_after)
-            ),
-            id=workflow_id(backend, job),
-            task_queue=engine.task_queue,
-            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
-            static_summary=f"Delivery to `{job.channel}`",
-        ),
-        f"start delivery {job.id}",
+    starting = engine.client.start_workflow(
+        "delivery",
+        Sending(id=job.id, channel=job.channel, attempts=channel.attempts, first_pause=seconds(channel.retry_after)),
+        id=workflow_id(backend, job),
+        task_queue=engine.task_queue,
+        id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+        static_summary=f"Delivery to `{job.channel}`",
     )
-
-
-async def _stop(backend: Backend, job: Job, reason: str) -> None:
-    handle = backend.engine.client.get_workflow_handle(workflow_id(backend, job))
-    await backend.engine.attempt(handle.terminate(reason=reason), f"stop delivery {job.id}")
+    await engine.attempt(starting, f"start delivery {job.id}")
 
 
 async def mend(backend: Backend, before: datetime) -> None:
@@ -93,8 +84,7 @@ async def mend(backend: Backend, before: datetime) -> None:
         jobs = [job for job in await notifications.pending(db, before=before) if job.channel in backend.config.channels]
     if not jobs:
         return
-    query = f"TaskQueue = '{backend.engine.task_queue}' AND ExecutionStatus = 'Running' AND WorkflowType = 'delivery'"
-    running = {found.id async for found in backend.engine.client.list_workflows(query)}
+    running = await backend.engine.running_ids(["delivery"])
     for job in jobs:
         if workflow_id(backend, job) not in running:
             await _start(backend, job)
@@ -106,7 +96,7 @@ async def fail_orphans(backend: Backend) -> None:
     async with backend.store.write() as tx:
         jobs = await notifications.fail_all_but(tx, backend.config.channels, reason)
     for job in jobs:
-        await _stop(backend, job, reason)
+        await backend.engine.terminate(workflow_id(backend, job), reason)
 
 
 async def retry(backend: Backend, id: int) -> Delivery:
@@ -132,7 +122,7 @@ async def dismiss(backend: Backend, id: int) -> None:
         job = await notifications.remove(tx, id)
     if job is None:
         raise notifications.missing(id)
-    await _stop(backend, job, "An admin dismissed it.")
+    await backend.engine.terminate(workflow_id(backend, job), "An admin dismissed it.")
 
 
 async def send_test(backend: Backend, name: str) -> ChannelTest:

@@ -2,8 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager, suppress
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from temporalio.service import RPCError
@@ -106,31 +106,21 @@ def _reread(backend: Backend) -> bool:
     return False
 
 
-@asynccontextmanager
-async def following(backend: Backend, steps: list[Following], *, since: int) -> AsyncIterator[None]:
-    """Meanwhile, take the `steps` after each config that is later than `since`."""
-
-    async def follow() -> None:
-        number, due = since, list[Following]()
-        while True:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(backend.config_changed.wait(), _LOOK_EVERY)
-            backend.config_changed.clear()
-            await _succeeds(backend.follow_config)
-            if number != backend.config_number:
-                number, due, is_behind = backend.config_number, steps, True
-            else:  # A mounted file may reach this machine a while after the command.
-                is_behind = backend.config is not backend.own_config
-            if is_behind and _reread(backend):
-                backend.config, due = backend.own_config, steps
-            due = [step for step in due if not await _succeeds(step)]
-
-    task = asyncio.create_task(follow())
-    try:
-        yield
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
+async def follow(backend: Backend, steps: list[Following], *, since: int) -> None:
+    """Until it is cancelled, take the `steps` after each config that is later than `since`."""
+    number, due = since, list[Following]()
+    while True:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(backend.config_changed.wait(), _LOOK_EVERY)
+        backend.config_changed.clear()
+        await _succeeds(backend.follow_config)
+        if number != backend.config_number:
+            number, due, is_behind = backend.config_number, steps, True
+        else:  # A mounted file may reach this machine a while after the command.
+            is_behind = backend.config is not backend.own_config
+        if is_behind and _reread(backend):
+            backend.config, due = backend.own_config, steps
+        due = [step for step in due if not await _succeeds(step)]
 
 
 async def _succeeds(step: Following) -> bool:

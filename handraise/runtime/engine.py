@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -21,15 +22,18 @@ from temporalio.client import (
     ScheduleUpdate,
     ScheduleUpdateInput,
     WorkflowExecutionStatus,
+    WorkflowFailureError,
 )
 from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.service import RPCError, RPCStatusCode
 
+from handraise.core.errors import Unavailable
 from handraise.core.kinds import KINDS, WORKFLOWS
 from handraise.core.private import opening
 from handraise.core.text import code_span
 from handraise.settings import Settings
 from handraise.store.requests import RequestRow
+from handraise.store.transaction import now
 
 log = logging.getLogger(__name__)
 
@@ -71,20 +75,41 @@ class Engine:
             f"start request {request.id}",
         )
 
+    async def start_now(self, workflow: str, input: object, *, id: str, what: str) -> None:
+        """Start a workflow that a person asked for, and that mending would not start later."""
+        try:
+            await self.client.start_workflow(
+                workflow, input, id=id, task_queue=self.task_queue, rpc_timeout=timedelta(seconds=10)
+            )
+        except RPCError as error:
+            raise Unavailable(f"Temporal did not start {what} ({error}). Try again.") from None
+
+    async def wait_for_end(self, id: str, seconds: float | None) -> None:
+        """Returns when the workflow has ended in any way, or when the wait does."""
+        with suppress(RPCError, TimeoutError, WorkflowFailureError):
+            await asyncio.wait_for(self.client.get_workflow_handle(id).result(), seconds)
+
+    async def is_gone(self, id: str, *, starts_by: datetime) -> bool:
+        """Whether Temporal says that a workflow has ended, or that it has not started in time."""
+        with suppress(RPCError, TimeoutError):
+            status = await asyncio.wait_for(self.status(id), _PATIENCE)
+            return now() > starts_by if status is None else status != WorkflowExecutionStatus.RUNNING
+        return False
+
     async def wake(self, id: str) -> None:
         """Tell a request's workflow to read the store. If Temporal is down, mending does it later."""
         await self.attempt(self.client.get_workflow_handle(id).signal("decision"), f"wake request {id}")
 
     async def terminate(self, id: str, reason: str) -> None:
-        await self.attempt(self.client.get_workflow_handle(id).terminate(reason=reason), f"end request {id}")
+        await self.attempt(self.client.get_workflow_handle(id).terminate(reason=reason), f"end the workflow {id}")
 
     async def attempt(self, call: Awaitable[Any], what: str) -> None:
         """Make a call that mending will repeat if need be, and so must not hold up or fail the API."""
         try:
-            await asyncio.wait_for(call, _PATIENCE)
+            with _unless_not_found():
+                await asyncio.wait_for(call, _PATIENCE)
         except (RPCError, TimeoutError) as error:
-            if not _not_found(error):
-                log.warning("Temporal did not %s yet (%s). It will be tried again.", what, str(error) or "no answer")
+            log.warning("Temporal did not %s yet (%s). It will be tried again.", what, str(error) or "no answer")
 
     async def status(self, id: str) -> WorkflowExecutionStatus | None:
         """None if Temporal knows no such workflow. Another program's workflow under this id counts as failed."""
@@ -92,51 +117,43 @@ class Engine:
 
     async def progress(self, id: str) -> tuple[WorkflowExecutionStatus | None, int]:
         """A workflow's `status`, and which attempt at its next step this is."""
-        try:
+        with _unless_not_found():
             found = await self.client.get_workflow_handle(id).describe()
-        except RPCError as error:
-            if _not_found(error):
-                return None, 0
-            raise
-        status = found.status if found.task_queue == self.task_queue else WorkflowExecutionStatus.FAILED
-        return status, found.raw_description.pending_workflow_task.attempt
+            status = found.status if found.task_queue == self.task_queue else WorkflowExecutionStatus.FAILED
+            return status, found.raw_description.pending_workflow_task.attempt
+        return None, 0
 
     async def runs(self, id: str, *, also_under: str | None = None) -> set[tuple[str, str]]:
         """The workflow id and run id of each of our runs with a valid request id, or with an id that has a prefix."""
         named = f"WorkflowId = '{id}'" + (f" OR WorkflowId STARTS_WITH '{also_under}'" if also_under else "")
         listed = self.client.list_workflows(f"TaskQueue = '{self.task_queue}' AND ({named})")
         found = {(run.id, run.run_id) async for run in listed}
-        try:  # The search index may not have the latest yet.
+        with _unless_not_found():  # The search index may not have the latest yet.
             latest = await self.client.get_workflow_handle(id).describe()
-        except RPCError as error:
-            if _not_found(error):
-                return found
-            raise
-        return found | ({(id, latest.run_id)} if latest.task_queue == self.task_queue else set())
+            if latest.task_queue == self.task_queue:
+                found.add((id, latest.run_id))
+        return found
 
     async def delete(self, id: str, run: str) -> None:
         """Have Temporal end a run and delete its history."""
         execution = WorkflowExecution(workflow_id=id, run_id=run)
-        try:
+        with _unless_not_found():
             await self.client.workflow_service.delete_workflow_execution(
                 DeleteWorkflowExecutionRequest(namespace=self.client.namespace, workflow_execution=execution)
             )
-        except RPCError as error:
-            if not _not_found(error):
-                raise
 
-    @property
-    def _running(self) -> str:
-        types = ", ".join(f"'{name}'" for name in WORKFLOWS)
-        return f"TaskQueue = '{self.task_queue}' AND ExecutionStatus = 'Running' AND WorkflowType IN ({types})"
+    def query_for(self, workflows: Iterable[str], condition: str = "ExecutionStatus = 'Running'") -> str:
+        """A search among our own workflows of these types."""
+        types = ", ".join(f"'{name}'" for name in workflows)
+        return f"TaskQueue = '{self.task_queue}' AND WorkflowType IN ({types}) AND {condition}"
 
     async def count_running(self, before: datetime | None = None) -> int:
         started = f" AND StartTime < '{before.isoformat()}'" if before else ""
-        return (await self.client.count_workflows(self._running + started)).count
+        return (await self.client.count_workflows(self.query_for(WORKFLOWS) + started)).count
 
-    async def running_ids(self) -> set[str]:
+    async def running_ids(self, workflows: Iterable[str] = WORKFLOWS) -> set[str]:
         """From Temporal's search index, which may lag."""
-        return {found.id async for found in self.client.list_workflows(self._running)}
+        return {found.id async for found in self.client.list_workflows(self.query_for(workflows))}
 
     async def schedule(self, name: str, workflow: str, *args: Any, every: timedelta) -> None:
         """Make the schedule `name`, or bring it in step. One that a person paused stays so."""
@@ -175,12 +192,14 @@ class Engine:
             await handle.unpause()
 
     async def unschedule(self, name: str) -> None:
-        try:
+        with _unless_not_found():
             await self.client.get_schedule_handle(self.own_id(name)).delete()
-        except RPCError as error:
-            if not _not_found(error):
-                raise
 
 
-def _not_found(error: Exception) -> bool:
-    return isinstance(error, RPCError) and error.status == RPCStatusCode.NOT_FOUND
+@contextmanager
+def _unless_not_found() -> Iterator[None]:
+    try:
+        yield
+    except RPCError as error:
+        if error.status != RPCStatusCode.NOT_FOUND:
+            raise

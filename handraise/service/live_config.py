@@ -3,8 +3,8 @@
 import asyncio
 import importlib
 import logging
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from handraise.config import Config
@@ -15,6 +15,7 @@ from handraise.models.local.embedder import embedder
 from handraise.notifications.senders import senders_of
 from handraise.runtime import configs
 from handraise.runtime.backend import Backend
+from handraise.runtime.background import in_background
 from handraise.runtime.configs import Change
 
 log = logging.getLogger(__name__)
@@ -56,8 +57,7 @@ def _stamp(path: Path) -> object:
         return None
 
 
-@asynccontextmanager
-async def watching(backend: Backend, path: Path, tell: Callable[[Change | str], None]) -> AsyncIterator[None]:
+def watching(backend: Backend, path: Path, tell: Callable[[Change | str], None]) -> AbstractAsyncContextManager[None]:
     """Put the file in force each time that it is saved. `tell` gets what changed, or else the mistake."""
 
     async def watch() -> None:
@@ -83,9 +83,4 @@ async def watching(backend: Backend, path: Path, tell: Callable[[Change | str], 
                     log.exception("The config could not be put in force.")
                 tell(str(error))
 
-    task = asyncio.create_task(watch())
-    try:
-        yield
-    finally:
-        task.cancel()
-        await asyncio.wait([task])
+    return in_background(watch())

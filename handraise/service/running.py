@@ -1,7 +1,7 @@
 """Starting and stopping everything behind the API."""
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, AsyncExitStack, asynccontextmanager
 from datetime import timedelta
 
 from filelock import FileLock, Timeout
@@ -17,6 +17,7 @@ from handraise.notifications.deliveries import outbox
 from handraise.notifications.senders import needs_public_url
 from handraise.runtime import configs
 from handraise.runtime.backend import Backend
+from handraise.runtime.background import in_background
 from handraise.runtime.connection import check_keys, connect_temporal
 from handraise.runtime.engine import Engine
 from handraise.service.dev_server import dev_server
@@ -96,22 +97,17 @@ async def running(
         if clicks:
             await stack.enter_async_context((listener := Listener(backend)).running())
             steps.append(listener.follow_config)
-        await stack.enter_async_context(configs.following(backend, steps, since=began_with))
+        await stack.enter_async_context(in_background(configs.follow(backend, steps, since=began_with)))
         yield backend
 
 
-@contextmanager
-def _only_service_on(folder: DataFolder) -> Iterator[None]:
+def _only_service_on(folder: DataFolder) -> AbstractContextManager[object]:
     # The system lets go of it when the process dies, however that happens.
     lock = FileLock(folder.path / "service.lock", thread_local=False)
     try:
-        lock.acquire(timeout=1)
+        return lock.acquire(timeout=1)
     except Timeout:
         raise ConfigError(
             f"handraise is already running on {folder.path}, at {folder.url}. Stop it, connect to it, or use "
             "another data folder."
         ) from None
-    try:
-        yield
-    finally:
-        lock.release()

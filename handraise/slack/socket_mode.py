@@ -1,6 +1,5 @@
 """Clicks over a WebSocket that we open, so that the service needs no public address."""
 
-import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
@@ -12,6 +11,7 @@ from slack_sdk.socket_mode.response import SocketModeResponse
 
 from handraise.core.slack.settings import APP_TOKEN, Slack, secret
 from handraise.notifications.slack_api import SlackApi, sdk_log
+from handraise.runtime.background import in_background
 from handraise.slack.interactions import Interactions
 
 PING_EVERY = 5.0
@@ -36,10 +36,8 @@ async def connected(settings: Slack, interactions: Interactions) -> AsyncIterato
     trace.on_request_start.append(forget_address)
     trace.freeze()
     client.aiohttp_client_session.trace_configs.append(trace)
-    connecting = asyncio.create_task(client.connect())  # type: ignore[no-untyped-call]
     try:
-        yield
+        async with in_background(client.connect()):  # type: ignore[no-untyped-call]
+            yield
     finally:
-        connecting.cancel()
-        await asyncio.wait([connecting])
         await client.close()  # type: ignore[no-untyped-call]
