@@ -1,6 +1,5 @@
 """Accepting an action, and what becomes of it before any person looks: refused, allowed, or held."""
 
-import uuid
 from collections.abc import Callable
 from typing import Any, Literal
 from urllib.parse import urlsplit
@@ -43,22 +42,18 @@ async def _add(backend: Backend, tx: Transaction, agent: str, call: Call, caller
     described = backend.config.agent(agent)
     if call.parameters is not None:
         check_schema(call.parameters)
-    request, is_new = await requests.add(
-        tx,
-        requests.new(
-            call.id or str(uuid.uuid4()),
-            call,
-            kind="action",
-            agent=agent,
-            caller=caller,
-            query=call.query or excerpt(f"{call.tool} {as_text(call.arguments)}"),
-            policy_version=(await backend.policy(tx, agent)).version,
-            group=described.review.group,
-            trial=caller == TRIAL,
-            detail=ActionDetail(tool=call.tool, arguments=call.arguments),
-        ),
-        {"tool": call.tool, "arguments": call.arguments, "query": call.query},
+    row = requests.new(
+        call,
+        kind="action",
+        agent=agent,
+        caller=caller,
+        query=call.query or excerpt(f"{call.tool} {as_text(call.arguments)}"),
+        policy_version=(await backend.policy(tx, agent)).version,
+        group=described.review.group,
+        trial=caller == TRIAL,
+        detail=ActionDetail(tool=call.tool, arguments=call.arguments),
     )
+    request, is_new = await requests.add(tx, row, {"tool": call.tool, "arguments": call.arguments, "query": call.query})
     if is_new:
         await actions.add(tx, request.id, call.tool)
     return request, is_new

@@ -33,7 +33,6 @@ async def lift(backend: Backend, id: str, who: Identity) -> None:
 
 async def accept(backend: Backend, agent: str, chosen: Acceptance, who: Identity) -> AcceptedRule:
     """Only a suggestion that still holds can be accepted. Any other rule belongs in the config."""
-    backend.config.agent(agent)
     async with backend.store.write() as tx:
         for suggestion in await suggestions.suggestions(tx, who, agent):
             wanted = (suggestion.tool, suggestion.effect) == (chosen.tool, chosen.effect)

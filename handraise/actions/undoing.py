@@ -27,13 +27,13 @@ async def next_call(backend: Backend, id: str, who: Identity, undone: Undone) ->
         if not (request and review and request.is_reviewed_by(who) and await store.stands(db, id)):
             raise store.missing(id)
         found = [
-            await _fate(backend, db, request, lifecycle.assessed_with(backend, request, arguments), who, undone)
+            await _next_call_as(backend, db, request, lifecycle.assessed_with(backend, request, arguments), who, undone)
             for arguments in (ActionDetail.of(request).arguments, ActionReviewDetail.of(review).arguments)
         ]
     return max(found, key=lambda each: each.may_run_unseen)
 
 
-async def _fate(
+async def _next_call_as(
     backend: Backend, db: Reader, request: RequestRow, found: Assessment, who: Identity, undone: Undone
 ) -> NextCall:
     """In the order of `lifecycle.screen`."""

@@ -11,7 +11,7 @@ from handraise.activities.model_call import QueuedPipeline
 from handraise.core.errors import ConfigError, HandraiseError, Unavailable
 from handraise.drafting.pipeline import Pipeline
 from handraise.evaluation import adoption, reports
-from handraise.evaluation.calls import Identities, digest
+from handraise.evaluation.calls import Digests, digest
 from handraise.evaluation.running import Runner
 from handraise.runtime.backend import Backend
 from handraise.store import evaluation as evaluations
@@ -51,10 +51,10 @@ class EvaluationActivities:
         store = self._backend.store
         async with store.read() as db:
             policy = await self._backend.policy(db, agent)
-        bar, identities = await self._pipeline.policies.bar(policy), None
+        bar, digests = await self._pipeline.policies.bar(policy), None
         with suppress(ConfigError):  # Its requests would be held, with the cause.
-            identities = await Identities.of(store, self._pipeline.models, policy)
-        return digest(policy.version, bar.threshold, identities)[:12]
+            digests = await Digests.of(store, self._pipeline.models, policy)
+        return digest(policy.version, bar.threshold, digests)[:12]
 
     async def _while_running(self, id: int, work: Callable[[EvaluationRow], Awaitable[None]]) -> None:
         """An outage is left to Temporal, which tries again. Any other failure ends the evaluation with its cause."""

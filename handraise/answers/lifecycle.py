@@ -1,7 +1,6 @@
 """Accepting, releasing and deciding answers and checks."""
 
 import asyncio
-import uuid
 
 from handraise.answers import feedback
 from handraise.core.accounts.identity import TRIAL, Identity
@@ -34,22 +33,19 @@ async def accept(backend: Backend, tx: Transaction, agent: str, question: Questi
         raise Invalid(
             f"The agent {agent!r} runs tools as it drafts, which a dry run must not. Send a `draft` to check."
         )
-    request, is_new = await requests.add(
-        tx,
-        requests.new(
-            question.id or str(uuid.uuid4()),
-            question,
-            kind="answer" if question.draft is None else "check",
-            agent=agent,
-            caller=caller,
-            query=question.query,
-            policy_version=policy.version,
-            refusal=policy.spec.refusal,
-            group=described.review.group,
-            trial=caller == TRIAL or question.dry_run,
-            detail=AnswerDetail(structured=True) if policy.spec.schema else None,
-        ),
+    row = requests.new(
+        question,
+        kind="answer" if question.draft is None else "check",
+        agent=agent,
+        caller=caller,
+        query=question.query,
+        policy_version=policy.version,
+        refusal=policy.spec.refusal,
+        group=described.review.group,
+        trial=caller == TRIAL or question.dry_run,
+        detail=AnswerDetail(structured=True) if policy.spec.schema else None,
     )
+    request, is_new = await requests.add(tx, row)
     if is_new:
         await spot_checks.draw(backend, tx, request, policy)
     if is_new and question.draft is not None:
@@ -81,7 +77,7 @@ async def submit(backend: Backend, agent: str, question: Question, caller: str) 
 
 async def release(backend: Backend, tx: Transaction, request: RequestRow, draft: str, verdict: Verdict) -> RequestRow:
     """End a locked, running request with a draft that passed the gate."""
-    policy = await backend.policy(tx, request.agent, request.policy_version)
+    policy = await backend.policy_of(tx, request)
     result = Result(outcome="released", answer=draft, choice=choice_of(draft, policy.spec.options), answered_by="agent")
     await spot_checks.draw_released(backend, tx, request, policy)
     return await requests.finish(tx, request, result, score=verdict.score, live=False)
@@ -95,7 +91,7 @@ async def hold(backend: Backend, tx: Transaction, request: RequestRow, why: Hold
     if request.detail.actions:
         detail = detail.changed(context=context)
     if why.verdict and why.draft:
-        policy = await backend.policy(tx, request.agent, request.policy_version)
+        policy = await backend.policy_of(tx, request)
         # A choice is not meant to be found in the documents, and nor are the names of fields.
         if not (policy.spec.options or policy.spec.schema):
             fitted = None if why.verdict.chance is None else policy.fitted_gate
@@ -113,7 +109,7 @@ async def after_restore(tx: Transaction, request: RequestRow) -> None:
 async def decide(
     backend: Backend, tx: Transaction, request: RequestRow, review: ReviewRow, who: Identity, decision: Decision
 ) -> None:
-    policy = await backend.policy(tx, request.agent, request.policy_version)
+    policy = await backend.policy_of(tx, request)
     decision = teaching.as_meant(decision, review.draft, request)
     answer = await teaching.answer_of(backend, policy, decision, review.draft)
     if review.cause == "feedback":

@@ -37,14 +37,14 @@ async def apply(config: str | None, dry_run: bool, data: str | None) -> None:
     Run it where a worker runs, since it needs the same keys and modules. It writes to the database at
     HANDRAISE_DATABASE_URL, or else in the data folder. A config with a mistake changes nothing.
     """
-    from handraise.notifications.senders import needs_public_url
+    from handraise.notifications.senders import require_public_url
     from handraise.runtime import configs
     from handraise.service.live_config import load_checked
 
     try:
         described = await load_checked(config or CONFIG_FILE)
         if os.environ.get("TEMPORAL_ADDRESS"):  # A cluster's processes would refuse to start with it.
-            needs_public_url(described)
+            require_public_url(described)
     except ConfigError as error:
         raise ConfigError(f"Nothing was changed. {error.message}") from None
     async with own_store(str(DataFolder.choose(data, described.folder).path)) as store, store.write() as tx:

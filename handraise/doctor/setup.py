@@ -5,7 +5,7 @@ from handraise.doctor.findings import Findings
 from handraise.drafting.named_models import NamedModels
 from handraise.drafting.rule_functions import check_functions
 from handraise.models.local.embedder import FOLDER_SETTING, embedder
-from handraise.notifications.senders import needs_public_url, senders_of
+from handraise.notifications.senders import require_public_url, senders_of
 from handraise.settings import metrics_token
 from handraise.telemetry import traces
 
@@ -13,7 +13,7 @@ from handraise.telemetry import traces
 def check_config(found: Findings, config: Config, *, cluster: bool) -> None:
     with found.checking("config"):
         if cluster:
-            needs_public_url(config)
+            require_public_url(config)
         source = config.file or "There is no handraise.toml here, so the built-in config"
         found.add("config", "ok", f"{source} describes {', '.join(config.agents)}.")
 

@@ -22,7 +22,7 @@ from handraise.store.migrate import is_current
 
 
 @contextmanager
-def _asking(found: Findings, about: str) -> Iterator[None]:
+def _checking_slack(found: Findings, about: str) -> Iterator[None]:
     with found.checking("slack"):
         try:
             yield
@@ -32,7 +32,7 @@ def _asking(found: Findings, about: str) -> Iterator[None]:
 
 async def check_slack(found: Findings, config: Config, settings: Slack, database_url: str) -> None:
     accounts = await _linked(database_url)
-    with _asking(found, BOT_TOKEN):
+    with _checking_slack(found, BOT_TOKEN):
         api = SlackApi(settings)
         me = await api.call(api.web.auth_test())
         if missing := set(SCOPES) - set(me.headers.get("x-oauth-scopes", "").split(",")):
@@ -40,10 +40,10 @@ async def check_slack(found: Findings, config: Config, settings: Slack, database
             found.add("slack", "problem", f"The app lacks the scope {min(missing)}. {fix}")
             return
         found.add("slack", "ok", f"The app is installed in {excerpt(me['team'])}.")
-        with _asking(found, settings.clicks_secret):
+        with _checking_slack(found, settings.clicks_secret):
             await _check_clicks(found, api, config, settings)
         for name, channel in settings.channels.items():
-            with _asking(found, f"slack.channels.{name}"):
+            with _checking_slack(found, f"slack.channels.{name}"):
                 await _check_channel(found, api, name, channel, accounts, me["user_id"])
     served = {group for channel in settings.channels.values() for group in channel.groups}
     for name, agent in config.agents.items():

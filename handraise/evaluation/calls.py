@@ -26,7 +26,7 @@ def digest(*parts: object) -> str:
 
 
 @dataclass(frozen=True)
-class Identities:
+class Digests:
     """What stands behind a set-up's drafts, and behind its verdicts. A changed judge leaves the drafts good."""
 
     drafter: str
@@ -52,17 +52,17 @@ class Identities:
 class StoredCalls(Pipeline):
     """For one row under one set-up."""
 
-    def __init__(self, paying: Pipeline, log: CallLog, identities: Identities) -> None:
+    def __init__(self, paying: Pipeline, log: CallLog, digests: Digests) -> None:
         super().__init__(paying.models, paying.policies)
-        self._paying, self._log, self._identities = paying, log, identities
+        self._paying, self._log, self._digests = paying, log, digests
         self.calls = self.reused = 0
 
     async def draft(self, policy: Policy, query: str, context: Context, **redraft: Any) -> Step:
-        key = digest("draft", self._identities.drafter, query, context, redraft)
+        key = digest("draft", self._digests.drafter, query, context, redraft)
         return await self._once(key, partial(self._paying.draft, policy, query, context, **redraft))
 
     async def judge(self, policy: Policy, query: str, context: Context, draft: str, **more: Any) -> Step:
-        key = digest("verdict", self._identities.judge, query, context, draft, more)
+        key = digest("verdict", self._digests.judge, query, context, draft, more)
         step = await self._once(key, partial(self._paying.judge, policy, query, context, draft, **more))
         assert step.verdict is not None
         # A stored verdict may be from a version with another fitted gate.

@@ -6,7 +6,7 @@ from contextlib import suppress
 from handraise.core.evaluation.row import EvaluatedRow, PastAnswer, RowResult
 from handraise.drafting.pipeline import Pipeline
 from handraise.evaluation.call_log import CallLog, Stopped
-from handraise.evaluation.calls import Identities, StoredCalls, digest
+from handraise.evaluation.calls import Digests, StoredCalls, digest
 from handraise.evaluation.results import result_of
 from handraise.runtime.backend import Backend
 from handraise.store import evaluation as evaluations
@@ -32,8 +32,8 @@ class Runner:
     async def run(self) -> None:
         """Run each row that has no result from this very code, unless the evaluation is stopped first."""
         id, set_ups = self._evaluation.id, self._evaluation.set_ups
-        self._identities = [await Identities.of(self._store, self._pipeline.models, s.policy) for s in set_ups]
-        self._code = digest(self._identities)
+        self._digests = [await Digests.of(self._store, self._pipeline.models, s.policy) for s in set_ups]
+        self._code = digest(self._digests)
         async with self._store.read() as db:
             self._done = await evaluations.count_run_with(db, id, self._code)
         await self._save()
@@ -69,8 +69,8 @@ class Runner:
     async def _run_row(self, row: EvaluatedRow) -> None:
         answer, results = PastAnswer.of(row.cells), []
         with suppress(Stopped):
-            for set_up, identities in zip(self._evaluation.set_ups, self._identities, strict=True):
-                calls = StoredCalls(self._pipeline, self._log, identities)
+            for set_up, digests in zip(self._evaluation.set_ups, self._digests, strict=True):
+                calls = StoredCalls(self._pipeline, self._log, digests)
                 result = await result_of(calls, set_up, answer)
                 sees_examples = answer.draft is None or set_up.policy.spec.scorer is None
                 is_example = sees_examples and await calls.policies.has_example(set_up.policy, answer.query)

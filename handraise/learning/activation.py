@@ -133,9 +133,7 @@ async def _go_live(backend: Backend, tx: Transaction, active: PolicyRow, wanted:
         policy = await policies.get(tx, agent, wanted.source)
     if policy is None or not policy.holds_the_same(wanted.content):  # The config has changed since it was made.
         base = wanted.source or active.version
-        policy = await policies.add(
-            tx, agent, wanted.content, "candidate", actor=actor, reason=wanted.reason, base=base
-        )
+        policy = await policies.add(tx, agent, wanted.content, actor=actor, reason=wanted.reason, base=base)
     policy = await policies.activate(tx, policy, actor, wanted.reason, like=wanted.source)
     if policy.spec.gate.max_error is not None:
         tx.afterwards.append(lambda: triggers.nudge(backend, agent, "proof"))

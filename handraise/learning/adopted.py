@@ -75,7 +75,3 @@ async def count_among(db: Reader, agent: str, keys: Sequence[str]) -> int:
     lots = [lot_of(key) for key in keys]
     known = await labels.known(db, agent, lots)
     return sum(lot in known for lot in lots)
-
-
-async def counts(db: Reader, agent: str) -> Adopted:
-    return await labels.count_adopted(db, agent)

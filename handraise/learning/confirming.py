@@ -12,6 +12,7 @@ from handraise.core.learning.policy import Spec
 from handraise.core.particulars.finding import doubts_about
 from handraise.core.structured.schemas import problems_in
 from handraise.learning import triggers
+from handraise.reviews.lifecycle import refuse_own
 from handraise.runtime.backend import Backend
 from handraise.store import requests
 from handraise.store.learning import cases, counters, examples, lessons, policies
@@ -39,11 +40,6 @@ def require_shape(place: str, answer: str, spec: Spec, *, whole: bool = True) ->
     require_option(place, answer, spec.options)
     if spec.schema and (problems := problems_in(spec.schema, answer, whole=whole)):
         raise Invalid(f"{place} does not fit the schema: {'; '.join(problems)}.")
-
-
-def refuse_own(request: RequestRow, who: Identity) -> None:
-    if who.is_named(request.requester):
-        raise Forbidden(f"{who.name} made this request, so someone else must decide it.")
 
 
 def doubts_in(example: Precedent, spec: Spec, known: Iterable[Any] = ()) -> list[Doubt]:

@@ -79,14 +79,13 @@ async def activate(
     tx: Transaction, active: PolicyRow, gate: FittedGate | None, actor: str, reason: str, run: int | None = None
 ) -> PolicyRow:
     """A candidate that waits goes on waiting, as a new version with this gate."""
-    waiting = await _set_down(tx, active)
-    origin = {"base": active.version, "run": run}
+    waiting = await _park_spot_checks(tx, active)
     policy = await policies.add(
-        tx, active.agent, active.with_gate(gate), "candidate", actor=actor, reason=reason, **origin
+        tx, active.agent, active.with_gate(gate), actor=actor, reason=reason, base=active.version, run=run
     )
     policy = await policies.activate(tx, policy, actor, reason)
     if waiting and waiting.with_gate(gate) != policy.content():
-        await _take_up(tx, policy, waiting, gate, waiting.reason)
+        await _propose_with_gate(tx, policy, waiting, gate, waiting.reason)
     return policy
 
 
@@ -94,28 +93,24 @@ async def propose(
     tx: Transaction, active: PolicyRow, gate: FittedGate | None, actor: str, reason: str, run: int
 ) -> PolicyRow:
     """For a person to promote, together with what already waits."""
-    if waiting := await _set_down(tx, active):
-        return await _take_up(tx, active, waiting, gate, f"{waiting.reason} {reason}")
+    if waiting := await _park_spot_checks(tx, active):
+        return await _propose_with_gate(tx, active, waiting, gate, f"{waiting.reason} {reason}")
     blank = active.model_copy(update={"status": "candidate", "created_by": actor, "run": run, "cases": None})
-    return await _take_up(tx, active, blank, gate, reason)
+    return await _propose_with_gate(tx, active, blank, gate, reason)
 
 
-async def _set_down(tx: Transaction, active: PolicyRow) -> PolicyRow | None:
+async def _park_spot_checks(tx: Transaction, active: PolicyRow) -> PolicyRow | None:
     """The waiting candidate. Its open spot checks would end with it, so they are moved out of the way."""
     if waiting := await policies.waiting(tx, active.agent):
         await spot_checks.hand_over(tx, active.agent, waiting.behaviour(), active.version)
     return waiting
 
 
-async def _take_up(
+async def _propose_with_gate(
     tx: Transaction, active: PolicyRow, waiting: PolicyRow, gate: FittedGate | None, reason: str
 ) -> PolicyRow:
-    agent, actor = active.agent, waiting.created_by
+    agent, actor, content = active.agent, waiting.created_by, waiting.with_gate(gate)
     origin = {"base": active.version, "run": waiting.run, "cases": waiting.cases}
-    policy = await policies.add(
-        tx, agent, waiting.with_gate(gate), waiting.status, actor=actor, reason=reason, **origin
-    )
+    policy = await policies.propose(tx, agent, content, waiting.status, actor=actor, reason=reason, **origin)
     await spot_checks.hand_over(tx, agent, policy.behaviour(), policy.version)
-    data = {"version": policy.version, "run": policy.run, "reason": reason}
-    tx.emit("policy.proposed", agent=agent, actor=actor, data=data)
     return policy

@@ -1,5 +1,7 @@
 """Running a query through a version with nobody waiting for the answer: for a case, or for the pool."""
 
+from typing import Any
+
 from handraise.core.drafting.gate import Bar
 from handraise.core.drafting.loop import GateRules, draft_judge_and_gate
 from handraise.core.drafting.options import choice_of
@@ -35,16 +37,9 @@ async def judged(
     confidence: float | None = None,
     case: Case | None = None,
 ) -> Verdict:
+    known: dict[str, Any] = {"expected": case and case.expected, "hint": case and case.hint}
     try:
-        step = await pipeline.judge(
-            policy,
-            query,
-            context,
-            draft,
-            confidence=confidence,
-            expected=case.expected if case else None,
-            hint=case.hint if case else None,
-        )
+        step = await pipeline.judge(policy, query, context, draft, confidence=confidence, **known)
     except ModelFailure as failure:
         raise _of_the_judge(failure) from None
     assert step.verdict is not None
@@ -65,9 +60,8 @@ async def grade(pipeline: Pipeline, policy: Policy, case: Case) -> Grade:
     """An agent that only checks has no draft of its own, so its judge must pass the expected answer."""
     spec, verdict = policy.spec, None
     if spec.drafter is None:
-        return _scored(
-            policy, case.expected or "", await judged(pipeline, policy, case.query, case.context, case.expected or "")
-        )
+        draft = case.expected or ""
+        return _scored(policy, draft, await judged(pipeline, policy, case.query, case.context, draft))
     try:
         draft, verdict = await final_draft(pipeline, policy, case.query, case.context)
     except ModelFailure as failure:

@@ -71,11 +71,8 @@ async def begin(backend: Backend, order: Order, key: str, workflow: str) -> tupl
         await counters.lock(tx, name)
         await confirming.follow_config(backend, tx, name)
         count = await counters.read(tx, name)
-        run, base, waiting = (
-            await learning_runs.by_key(tx, key),
-            await policies.get(tx, name),
-            await policies.waiting(tx, name),
-        )
+        run = await learning_runs.by_key(tx, key)
+        base, waiting = await policies.get(tx, name), await policies.waiting(tx, name)
         new, cases = spans_of(await examples.ids_in(tx, name, "new")), digest(await usable_cases(backend, tx, base))
         settings = agent.learning.mode, name_of(agent.learning.optimizer)
         inputs = digest(count.activations, count.withdrawals, new, cases, settings)
@@ -156,7 +153,7 @@ class _Ending:
         self._backend, self._tx, self._run, self._base, self._cases = backend, tx, run, base, cases
         self._name, self._agent = run.agent, backend.config.agent(run.agent)
 
-    def _is(self, outcome: RunOutcome, *sentences: str, version: int | None = None) -> None:
+    def _end(self, outcome: RunOutcome, *sentences: str, version: int | None = None) -> None:
         summary = " ".join(filter(None, sentences))
         self.work = self.work.model_copy(update={"outcome": outcome, "summary": summary, "version": version})
 
@@ -180,12 +177,12 @@ class _Ending:
         work, live = self.work, f"Version {self._base.version} is active."
         if work.outcome != "unchanged":
             with_it = f"It is live in version {self._base.version}." if goes_live else ""
-            self._is(work.outcome or "error", found.why, with_it, work.summary, version=work.version)
+            self._end(work.outcome or "error", found.why, with_it, work.summary, version=work.version)
         elif waiting and not goes_live:
             await self._place(waiting, found.why)
         else:
             self.work = work.model_copy(update={"threshold": found.threshold})
-            self._is("promoted", live, found.why, version=self._base.version)
+            self._end("promoted", live, found.why, version=self._base.version)
 
     async def _of_proposal(self, waiting: PolicyRow | None) -> None:
         work, base = self.work, self._base
@@ -194,11 +191,11 @@ class _Ending:
         candidate, stays = work.candidate(base), f"Version {base.version} stays active."
         if work.blocked_by:
             failed = f"The candidate failed {counted(len(work.blocked_by), 'case')} ({', '.join(work.blocked_by[:10])})"
-            return self._is("failed", f"{failed}, and no new example accounts for that.", aside, stays)
+            return self._end("failed", f"{failed}, and no new example accounts for that.", aside, stays)
         if candidate.content() == base.content():
             if work.blamed:
-                return self._is("failed", "Every change failed the regression check.", aside, stays)
-            return self._is("unchanged", "The optimizer proposed no change.", stays)
+                return self._end("failed", "Every change failed the regression check.", aside, stays)
+            return self._end("unchanged", "The optimizer proposed no change.", stays)
 
         if waiting is not None:  # A fitted gate may be waiting for a person too.
             candidate = candidate.model_copy(update={"fitted_gate": waiting.fitted_gate})
@@ -208,26 +205,20 @@ class _Ending:
             waiting = await policies.change(self._tx, waiting, cases=work.cases, run=self._run.id, reason=reason)
         else:
             origin = {"base": base.version, "run": self._run.id, "cases": work.cases}
-            waiting = await policies.add(
+            waiting = await policies.propose(
                 self._tx, self._name, candidate, "candidate", actor=self._run.started_by, reason=reason, **origin
             )
-            data = {"version": waiting.version, "run": self._run.id, "reason": reason}
-            self._tx.emit("policy.proposed", agent=self._name, actor=self._run.started_by, data=data)
         return await self._place(waiting, reason, aside)
 
     async def _of_waiting(self, waiting: PolicyRow | None) -> None:
         if waiting is not None:
-            queued = (
-                len(await examples.ids_in(self._tx, self._name, "new"))
-                - size(waiting.examples)
-                + size(self._base.examples)
-            )
-            return await self._place(
-                waiting, f"{counted(queued, 'newer example')} wait behind it." if queued > 1 else ""
-            )
+            its_own = size(waiting.examples) - size(self._base.examples)
+            queued = len(await examples.ids_in(self._tx, self._name, "new")) - its_own
+            behind = f"{counted(queued, 'newer example')} wait behind it." if queued > 1 else ""
+            return await self._place(waiting, behind)
         if self._run.trigger == "person":
-            return self._is("unchanged", f"There are no new examples, so version {self._base.version} stays active.")
-        return self._is("unchanged", f"Version {self._base.version} was run on the spot checks that it had not met.")
+            return self._end("unchanged", f"There are no new examples, so version {self._base.version} stays active.")
+        return self._end("unchanged", f"Version {self._base.version} was run on the spot checks that it had not met.")
 
     def _changes(self, candidate: Policy) -> str:
         added = size(candidate.examples) - size(self._base.examples)
@@ -262,27 +253,29 @@ class _Ending:
             if decided >= POOL_TARGET:
                 why = f"{decided} checks of its drafts prove no threshold."
                 await policies.drop(self._tx, policy, "superseded", SYSTEM, why)
-                return self._is("failed", f"Version {number} is given up: {why}", version=number)
+                return self._end("failed", f"Version {number} is given up: {why}", version=number)
             await policies.change(self._tx, policy, status="proving")
             wait = f"Version {self._base.version} keeps serving until at least {needed} more spot checks prove it."
-            return self._is("proving", f"Version {number} has no proven threshold yet.", wait, *more, version=number)
+            return self._end("proving", f"Version {number} has no proven threshold yet.", wait, *more, version=number)
 
-        why_manual = {
-            "It has no proof yet, and its tools cannot be rehearsed to get one.": needed,
-            "The agent has no cases to check it against: add one, and runs promote by themselves.": not self._cases
-            and self._agent.learning.mode == "auto",
-            f'learning.mode is "{self._agent.learning.mode}".': self._agent.learning.mode != "auto",
-            "The cases or its examples have changed since it was checked.": not await check_holds(
-                self._tx, policy, self._cases
-            ),
-        }
-        if why := next((reason for reason, holds in why_manual.items() if holds), ""):
+        if why := await self._why_manual(policy, needed):
             await policies.change(self._tx, policy, status="candidate")
-            return self._is(
+            return self._end(
                 "waiting", f"Version {number} waits for a person to promote it.", why, *more, version=number
             )
         await policies.activate(self._tx, policy, self._run.started_by, policy.reason)
-        return self._is("promoted", f"Version {number} is active.", *more, version=number)
+        return self._end("promoted", f"Version {number} is active.", *more, version=number)
+
+    async def _why_manual(self, policy: PolicyRow, checks_needed: int) -> str:
+        if checks_needed:
+            return "It has no proof yet, and getting one would mean running its tools."
+        if (mode := self._agent.learning.mode) != "auto":
+            return f'learning.mode is "{mode}".'
+        if not self._cases:
+            return "The agent has no cases to check it against: add one, and runs promote by themselves."
+        if not await check_holds(self._tx, policy, self._cases):
+            return "The cases or its examples have changed since it was checked."
+        return ""
 
     async def _checks_before_it_can_serve(self, policy: Policy) -> int:
         """0 unless promoting it would erase a proof, or people's progress toward one."""

@@ -40,7 +40,7 @@ async def similar(backend: Backend, id: str, who: Identity) -> list[Similar]:
         await teaching.review_of(db, request, who)
         if not visibility.reviews_agent(who, backend.config.agents, request.agent):
             return []
-        policy = await backend.policy(db, request.agent, request.policy_version)
+        policy = await backend.policy_of(db, request)
     try:
         found = await LoadedPolicies(backend).similar(policy, request.query, _SIMILAR + 1)
     except ModelFailure:  # An aid only: a review must not wait for the embedding model.

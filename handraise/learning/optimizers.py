@@ -81,12 +81,9 @@ async def _with_lessons(run: LearningRun) -> None:
             await run.note(f"No lesson was drawn from example {example.id}: {excerpt(failure.message, 300)}")
             continue
         is_known = fold(change.text) in unwanted | {fold(lesson.text) for lesson in present}
+        adds_nothing = is_known and change.action != "remove"
         async with store.write() as tx:
-            made = (
-                []
-                if is_known and change.action != "remove"
-                else await _amendments(tx, run, change, present, example.id)
-            )
+            made = [] if adds_nothing else await _amendments(tx, run, change, present, example.id)
             done = {"read": [*run.work.read, example.id], "amendments": [*run.work.amendments, *made]}
             run.work = await learning_runs.keep_work(tx, run.id, run.work, **done)
 
@@ -144,11 +141,8 @@ async def _with_function(run: LearningRun, function: Callable[..., Any]) -> None
                 sources = lesson.examples
                 if sources is None:
                     sources = [example.id for example in material.new if example.id not in proposal.leave_out]
-                if (
-                    key not in present
-                    and key not in unwanted
-                    and (id := await _keep_lesson(tx, run, lesson.text, sources))
-                ):
+                is_new = key not in present and key not in unwanted
+                if is_new and (id := await _keep_lesson(tx, run, lesson.text, sources)):
                     amendments.append(Amendment(sources=[OWN, *sources], add=id))
         proposed = {"system_prompt": prompt, "left_out": proposal.leave_out, "amendments": amendments}
         run.work = await learning_runs.keep_work(tx, run.id, run.work, **proposed)

@@ -52,7 +52,7 @@ async def _preview(
 ) -> Teaching:
     intent = teaching.as_meant(intent, draft, request)
     async with backend.store.read() as db:
-        spec = (await backend.policy(db, request.agent, request.policy_version)).spec
+        spec = (await backend.policy_of(db, request)).spec
         context = await context_of(db, request)
     shown, example = confirming.is_shown(backend, request.agent), teaching.as_decided(request, draft, intent)
     if example is None:

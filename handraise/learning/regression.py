@@ -17,10 +17,8 @@ from handraise.store.learning import learning_runs
 async def grades(run: LearningRun, policy: Policy, cases: Sequence[KeptCase], *, key: str = "") -> dict[str, Grade]:
     store, behaviour = run.backend.store, key or policy.behaviour()
     async with store.read() as db:
-        found = {
-            id: Grade.model_validate(row["grade"])
-            for id, row in (await learning_runs.graded(db, run.id, behaviour)).items()
-        }
+        graded = await learning_runs.graded(db, run.id, behaviour)
+    found = {id: Grade.model_validate(row["grade"]) for id, row in graded.items()}
 
     async def one(case: KeptCase) -> None:
         found[case.id] = await grade(run.pipeline, policy, case)

@@ -73,10 +73,8 @@ async def _findings(backend: Backend, db: Reader, run: LearningRunRow, work: Wor
     blamed = {item.id: item for item in await examples.some(db, run.agent, [b.example for b in work.blamed[:1000]])}
     return work.model_dump(include={"base", "version", "threshold", "suggestions", "notes"}) | {
         "examples_added": len(members(candidate.examples) - members(base.examples)) if work.version else 0,
-        "lessons_added": await lessons.some(db, run.agent, [id for id in candidate.lessons if id not in base.lessons]),
-        "lessons_removed": await lessons.some(
-            db, run.agent, [id for id in base.lessons if id not in candidate.lessons]
-        ),
+        "lessons_added": await lessons.only_in(db, candidate, base),
+        "lessons_removed": await lessons.only_in(db, base, candidate),
         "cases": await _cases(db, run.id, work, *work.checked) if work.checked else [],
         "blamed": [Blame(example=blamed.get(b.example), case=b.case, reason=b.reason) for b in work.blamed[:1000]],
     }

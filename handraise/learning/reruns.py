@@ -1,7 +1,7 @@
 """Carrying a proof from one version to the next, by running the next on the requests in the pool."""
 
 import asyncio
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from handraise.core.drafting.fitted_gate import Inputs, inputs_of
 from handraise.core.drafting.options import choice_of
@@ -78,11 +78,8 @@ async def _score(run: LearningRun, policy: Policy) -> None:
         if result := await _rerun(run, policy, request):
             check, draft, verdict, inputs = result
             is_releasable = verdict is not None and not verdict.sensitive and fits(policy, draft)
-            scores[check.id] = Rerun(
-                verdict.score if verdict and is_releasable else None,
-                choice_of(draft, policy.spec.options),
-                inputs,
-            )
+            score = verdict.score if verdict and is_releasable else None
+            scores[check.id] = Rerun(score, choice_of(draft, policy.spec.options), inputs)
 
     for start in range(0, len(lacking), _BATCH):
         try:
@@ -113,11 +110,7 @@ async def draft_for_people(run: LearningRun) -> None:
             await counters.lock(tx, agent)
             still_waits = (await policies.get(tx, agent, policy.version)).status == "proving"
             if still_waits and await spot_checks.of_request(tx, request):
-                its: dict[str, Any] = {
-                    "draft": result.draft,
-                    "score": result.verdict.score,
-                    "sensitive": result.verdict.sensitive,
-                }
+                its = {"draft": result.draft, **result.verdict.model_dump(include={"score", "sensitive"})}
                 await spot_checks.add(tx, agent, request, policy.version, behaviour, inputs=result.inputs, **its)
 
     await each(lacking[: max(min(_OPEN_AT_ONCE - still_open, POOL_TARGET - len(done)), 0)], one)

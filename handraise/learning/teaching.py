@@ -13,10 +13,10 @@ from handraise.core.structured.comparing import same_object
 from handraise.drafting.fitting import require_fit
 from handraise.learning import confirming
 from handraise.learning import spot_checks as pool
-from handraise.learning.confirming import refuse_own, require_option, require_shape
+from handraise.learning.confirming import require_option, require_shape
 from handraise.learning.examples import keep
 from handraise.learning.labels import teach_gate
-from handraise.reviews.lifecycle import refuse_stale
+from handraise.reviews.lifecycle import refuse_own, refuse_stale
 from handraise.runtime.backend import Backend
 from handraise.store import requests, reviews
 from handraise.store.learning import counters, examples, spot_checks
@@ -94,7 +94,7 @@ async def learn_from(
     backend: Backend, tx: Transaction, request: RequestRow, draft: str | None, who: Identity, decision: Decision
 ) -> Taught:
     """Keep a valid decision on a locked request: as its spot check if it was drawn, or else as an example."""
-    policy = await backend.policy(tx, request.agent, request.policy_version)
+    policy = await backend.policy_of(tx, request)
     example, why_not = _lesson_in(request, draft, who, decision, policy.spec)
     await counters.lock(tx, request.agent)
     check = await spot_checks.of_request(tx, request.id)
@@ -155,9 +155,7 @@ async def teach(backend: Backend, id: str, who: Identity, decision: Decision) ->
         if known and (decision.example is None or decision.decision != known.decision):
             how = f"Send `{known.decision}` with the text to teach as `example`, or withdraw it."
             raise Conflict(f"This review's example {known.id} waits to be confirmed. {how}", example=known.id)
-        await answer_of(
-            backend, await backend.policy(tx, request.agent, request.policy_version), decision, review.draft
-        )
+        await answer_of(backend, await backend.policy_of(tx, request), decision, review.draft)
         if known:
             taught = _taught(await confirming.vouch(backend, tx, known, who, decision.example))
         else:

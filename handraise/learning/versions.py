@@ -51,8 +51,8 @@ async def diff(db: Reader, before: Policy, after: Policy) -> Diff:
             Change(setting=k, before=old.get(k), after=new.get(k)) for k in old | new if old.get(k) != new.get(k)
         ],
         prompt=list(unified_diff(old_prompt, new_prompt, lineterm=""))[2:],
-        lessons_added=await lessons.some(db, agent, [id for id in after.lessons if id not in before.lessons]),
-        lessons_removed=await lessons.some(db, agent, [id for id in before.lessons if id not in after.lessons]),
+        lessons_added=await lessons.only_in(db, after, before),
+        lessons_removed=await lessons.only_in(db, before, after),
         examples_added=await examples.some(db, agent, sorted(has - had)[-_SHOWN:]),
         examples_removed=await examples.some(db, agent, sorted(had - has)[-_SHOWN:]),
         examples_added_count=len(has - had),

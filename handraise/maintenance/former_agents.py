@@ -74,7 +74,7 @@ async def carry_over(backend: Backend, old: str, new: str, who: Identity, wait: 
         ).under(await policies.configured(tx, new))
         if not both.holds_the_same(mine):
             base = mine.version if mine.has_learned else theirs.version
-            candidate = await policies.add(tx, new, both, "candidate", actor=who.name, reason=reason, base=base)
+            candidate = await policies.add(tx, new, both, actor=who.name, reason=reason, base=base)
         tx.emit("agent.carried_over", agent=new, actor=who.name, data=held.model_dump())
     if candidate:
         try:
@@ -97,7 +97,7 @@ async def drop(backend: Backend, name: str, who: Identity) -> FormerAgent:
                 await reviews.wake(backend, tx, await reviews.close(tx, request, actor=who.name, reason=reason))
         # An agent that is given this name later starts with nothing learned.
         blank = Content(spec=await policies.configured(tx, name))
-        policy = await policies.add(tx, name, blank, "candidate", actor=who.name, reason=reason)
+        policy = await policies.add(tx, name, blank, actor=who.name, reason=reason)
         await policies.activate(tx, policy, who.name, reason)
         await former_agents.drop(tx, name)
         tx.emit("agent.dropped", agent=name, actor=who.name, data=held.model_dump())

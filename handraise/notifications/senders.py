@@ -41,7 +41,7 @@ def _sender(channel: Notification | Webhook) -> Sender:
     return Notifier(channel)
 
 
-def needs_public_url(config: Config) -> None:
+def require_public_url(config: Config) -> None:
     """For a process that cannot know where people reach the dashboard."""
     if (config.notifications or config.slack) and config.public_url is None:
         raise ConfigError("Notifications link to the dashboard, so set `public_url` to where people reach it.")

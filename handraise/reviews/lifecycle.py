@@ -62,9 +62,8 @@ async def ring_alarms(tx: Transaction, request: RequestRow, review: ReviewRow) -
         return request, review
     if review.deadline and review.deadline <= at and await reviews.settle(tx, review.id, "expired"):
         requests.emit(tx, request, "review.expired")
-        return await requests.finish(tx, request, request.refused("expired")), review.model_copy(
-            update={"state": "expired"}
-        )
+        review = review.model_copy(update={"state": "expired"})
+        return await requests.finish(tx, request, request.refused("expired")), review
     if review.escalate_at and review.escalate_at <= at:
         request = await requests.change(tx, request, escalated_to=review.escalate_to)
         review = await reviews.change(tx, review, escalate_at=None)
@@ -81,8 +80,7 @@ async def take(tx: Transaction, id: str, who: Identity) -> tuple[RequestRow, Rev
     review = await reviews.find(tx, id)
     if review is None or not request.is_reviewed_by(who):
         raise reviews.missing(id)
-    if who.is_named(request.requester):
-        raise Forbidden(f"{who.name} made this request, so someone else must decide it.")
+    refuse_own(request, who)
     if review.state == "decided":
         said = {"approve": "approved", "override": "edited", "reject": "rejected"}[review.decision or "approve"]
         if said == "edited" and getattr(review.detail, "edited_by", None) not in (None, review.decided_by):
@@ -93,6 +91,11 @@ async def take(tx: Transaction, id: str, who: Identity) -> tuple[RequestRow, Rev
     if review.deadline and review.deadline <= now():
         raise Conflict(f"This review expired at {review.deadline:%Y-%m-%d %H:%M:%S} UTC.", state="expired")
     return request, review
+
+
+def refuse_own(request: RequestRow, who: Identity) -> None:
+    if who.is_named(request.requester):
+        raise Forbidden(f"{who.name} made this request, so someone else must decide it.")
 
 
 def refuse_stale(review: Review | ReviewRow, seen: int | None) -> None:

@@ -12,6 +12,7 @@ from handraise.settings import Settings
 from handraise.store import configs
 from handraise.store.database import Store
 from handraise.store.learning import policies
+from handraise.store.requests import RequestRow
 from handraise.store.transaction import Reader, Transaction
 
 T = TypeVar("T")
@@ -59,6 +60,10 @@ class Backend:
         if kind not in self._shared:
             self._shared[kind] = kind(self)
         return cast(T, self._shared[kind])
+
+    async def policy_of(self, db: Reader, request: RequestRow) -> Policy:
+        """The version that it began under."""
+        return await self.policy(db, request.agent, request.policy_version)
 
     async def policy(self, db: Reader, agent: str, version: int | None = None) -> Policy:
         """A version, by default the active one. Versions never change, so each is read once."""

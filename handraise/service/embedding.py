@@ -17,7 +17,7 @@ from handraise.client.embedded import announced
 from handraise.config import Config, ConfigSource, as_config
 from handraise.drafting.named_models import NamedModels
 from handraise.folder import CONFIG_FILE, DataFolder
-from handraise.notifications.senders import needs_public_url, senders_of
+from handraise.notifications.senders import require_public_url, senders_of
 from handraise.runtime.backend import Backend
 from handraise.service.http import serving
 from handraise.service.ports import listen
@@ -134,7 +134,7 @@ def create_app(
     NamedModels(config)  # A mistake stops the host's start-up, not its first request.
     senders_of(config)
     check_secrets(config)
-    needs_public_url(config)
+    require_public_url(config)
     settings = Settings.embedded(DataFolder.choose(data, config.folder))
     service = _OnDemand(config, settings, has_sign_on=identify is not None)
     app = build_app(service.backend, identify=identify, lifespan=service.lifespan, **options)

@@ -14,7 +14,7 @@ from handraise.folder import DataFolder
 from handraise.maintenance import copied_folder, erased_bytes, former_agents
 from handraise.maintenance.after_restore import ask_temporal
 from handraise.notifications.deliveries import outbox
-from handraise.notifications.senders import needs_public_url
+from handraise.notifications.senders import require_public_url
 from handraise.runtime import configs
 from handraise.runtime.backend import Backend
 from handraise.runtime.background import in_background
@@ -53,7 +53,7 @@ async def running(
     if clicks:
         check_secrets(config)
     if settings.temporal_address is not None and not settings.own_temporal:
-        needs_public_url(config)
+        require_public_url(config)
     alone = settings.temporal_address is None
     local = settings.database_url == settings.folder.database_url
     async with AsyncExitStack() as stack:

@@ -3,9 +3,9 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from sqlalchemy import func, select
 from sqlalchemy.ext.asyncio import AsyncEngine
@@ -15,6 +15,8 @@ from handraise.store.tables.requests import events
 from handraise.store.transaction import Reader, Transaction
 
 log = logging.getLogger(__name__)
+T = TypeVar("T")
+
 _CHANNEL = "handraise"
 _PING_EVERY = 10
 
@@ -43,6 +45,27 @@ class Feed:
             self._watchers[request].discard(flag)
             if not self._watchers[request]:
                 del self._watchers[request]
+
+    async def wait_until(
+        self,
+        look: Callable[[Reader], Awaitable[T]],
+        is_done: Callable[[T], bool],
+        seconds: float,
+        request: str | None = None,
+    ) -> T:
+        """What `look` finds, as soon as that `is_done`, or when the time is up or the server stops."""
+        clock = asyncio.get_running_loop().time
+        end = clock() + seconds
+        with self.watch(request) as changed:
+            while True:
+                changed.clear()
+                async with self._read() as db:
+                    found = await look(db)
+                if is_done(found) or self.closed or clock() >= end:
+                    return found
+                with suppress(TimeoutError):
+                    async with asyncio.timeout_at(end):
+                        await changed.wait()
 
     def wake(self, requests: Iterable[str | None]) -> None:
         for request in {None, *requests}:

@@ -1,6 +1,7 @@
 """Requests' rows. Every change to a request or its review first takes the request's lock."""
 
 import json
+import uuid
 from collections.abc import Collection
 from datetime import datetime
 from typing import Any
@@ -147,7 +148,6 @@ def _found(who: Identity | None, id: str, row: RowMapping | None) -> RequestRow:
 
 
 def new(
-    id: str,
     submission: Submission,
     *,
     kind: Kind,
@@ -161,6 +161,7 @@ def new(
     detail: RequestDetail | None = None,
 ) -> RequestRow:
     """`query` is the line by which people know the request: what lists show and searches find."""
+    id = submission.id or str(uuid.uuid4())
     return RequestRow(
         id=id,
         kind=kind,

@@ -1,14 +1,24 @@
 """Opening, reading and ending conversations, and taking over what an ended one left."""
 
-import asyncio
-from contextlib import suppress
+from collections.abc import Sequence
 from typing import Literal
 
 from handraise.config import CODING
 from handraise.core.accounts.identity import Identity
 from handraise.core.errors import Conflict, Forbidden, Invalid
 from handraise.core.page import Page
-from handraise.core.tasks import MAX_OPEN, Conversation, Inbox, Opening, TakeOver, Task, tasks_url, title_key
+from handraise.core.tasks import (
+    MAX_OPEN,
+    UNREAD,
+    Conversation,
+    Delivery,
+    Inbox,
+    Opening,
+    TakeOver,
+    Task,
+    tasks_url,
+    title_key,
+)
 from handraise.reviews import lifecycle as reviews
 from handraise.runtime.backend import Backend
 from handraise.store import requests
@@ -52,27 +62,20 @@ async def open_conversation(backend: Backend, caller: str, id: str, opening: Ope
 
 async def read(backend: Backend, caller: str, id: str, seconds: float, until: Literal["saved", "unread"]) -> Inbox:
     """The inbox as soon as it has such a response or none can come, or as it is when the time is up."""
-    feed, clock = backend.store.feed, asyncio.get_running_loop().time
-    end = clock() + seconds
-    with feed.watch() as changed:
-        while True:
-            changed.clear()
-            async with backend.store.read() as db:
-                conversation = await conversations.find(db, caller, id)
-                if conversation is None:
-                    return await inbox_of(backend, db, Conversation(id=id, caller=caller, started_at=now()))
-                if feed.closed or clock() >= end or not await _is_waiting(db, conversation, until):
-                    return await inbox_of(backend, db, conversation)
-            with suppress(TimeoutError):
-                async with asyncio.timeout_at(end):
-                    await changed.wait()
+    states: Sequence[Delivery] = ["saved"] if until == "saved" else UNREAD
+    if seconds:
+        await backend.store.feed.wait_until(lambda db: _is_wait_over(db, caller, id, states), bool, seconds)
+    async with backend.store.read() as db:
+        conversation = await conversations.find(db, caller, id)
+        return await inbox_of(backend, db, conversation or Conversation(id=id, caller=caller, started_at=now()))
 
 
-async def _is_waiting(db: Reader, conversation: Conversation, until: str) -> bool:
-    found = await (
-        tasks.pending(db, conversation, states=["saved"]) if until == "saved" else tasks.pending(db, conversation)
-    )
-    return conversation.ended_at is None and bool(found) and not any(task.response for task in found)
+async def _is_wait_over(db: Reader, caller: str, id: str, states: Sequence[Delivery]) -> bool:
+    conversation = await conversations.find(db, caller, id)
+    if conversation is None or conversation.ended_at:
+        return True
+    found = await tasks.pending(db, conversation, states=states)
+    return not found or any(task.response for task in found)
 
 
 def _reviews_tasks(backend: Backend, who: Identity) -> bool:

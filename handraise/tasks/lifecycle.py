@@ -2,7 +2,6 @@
 
 import json
 import secrets
-import uuid
 
 from handraise.config import CODING
 from handraise.core.accounts.identity import Identity
@@ -54,26 +53,23 @@ async def accept(backend: Backend, tx: Transaction, agent: str, new: NewTask, ca
         raise Invalid(f"Tasks belong to the agent {CODING!r}.")
     refuse_secrets(_texts(new), "Leave it out, and say where it is kept instead.")
     conversation = await conversations.ensure(tx, caller, new.conversation)
-    id = new.id or str(uuid.uuid4())
-    if await requests.find(tx, id) is None:
+    if new.id is None or await requests.find(tx, new.id) is None:
         # An agent that assigns a task is there, whatever its hooks last said.
         await conversations.change(tx, conversation, ended_at=None, idle=None if conversation.idle is None else False)
-        if twin := _twin_or_room(await tasks.pending(tx, conversation, states=()), new.title):
+        if twin := _same_title_or_room(await tasks.pending(tx, conversation, states=()), new.title):
             return await requests.get(tx, twin.id)
 
     settings = reviews.settings_of(backend, agent).model_copy(update={"timeout": new.timeout, "remind_before": None})
     title = " ".join(new.title.split())
     asked = TaskReviewDetail(task_kind=new.kind, title=title, detail=new.detail or "", options=new.options or [])
     detail = TaskDetail(**dict(asked))
-    row = requests.new(
-        id, new, kind="task", agent=agent, caller=caller, query=title, group=settings.group, detail=detail
-    )
+    row = requests.new(new, kind="task", agent=agent, caller=caller, query=title, group=settings.group, detail=detail)
     request, is_new = await requests.add(tx, row)
     if not is_new:
         return request
-    await tasks.add(tx, id, conversation.id)
+    await tasks.add(tx, request.id, conversation.id)
     request = await reviews.open_review(tx, request, Hold(cause="task", reason=_REASONS[new.kind]), settings, asked)
-    review = await review_rows.find(tx, id)
+    review = await review_rows.find(tx, request.id)
     if review and review.deadline:
         request = await requests.change(tx, request, detail=detail.changed(deadline=review.deadline))
     return request
@@ -90,7 +86,7 @@ def _texts(new: NewTask) -> dict[str, str]:
     }
 
 
-def _twin_or_room(waiting: list[Task], title: str) -> Task | None:
+def _same_title_or_room(waiting: list[Task], title: str) -> Task | None:
     key = title_key(title)
     twin = next((task for task in waiting if title_key(task.title) == key), None)
     if twin is None and len(waiting) >= MAX_OPEN:

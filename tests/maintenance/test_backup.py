@@ -125,7 +125,7 @@ async def test_a_backup_is_one_moment_of_a_running_service(folder, database_url,
             async for rows in batches(db, table):
                 yield rows
             async with serving.write() as tx:
-                row = requests.new(new_id(), Question(query="?"), kind="answer", agent="a", caller="c", query="?")
+                row = requests.new(Question(query="?"), kind="answer", agent="a", caller="c", query="?")
                 await requests.add(tx, row)
 
         with monkeypatch.context() as busy:
@@ -150,11 +150,10 @@ async def test_replacing_is_all_or_nothing_and_keeps_what_was_run_or_erased(fold
     async with open_store(database_url) as store, store.write() as tx:
         for id in erased[:2]:
             await erasure.from_store(tx, id, "test")
-        call = Call(tool="lookup", arguments={})
+        call = Call(id="later", tool="lookup", arguments={})
         await requests.add(
             tx,
             requests.new(
-                "later",
                 call,
                 kind="action",
                 agent="support",

@@ -6,7 +6,7 @@ from pydantic import ValidationError
 from handraise.config import Config
 from handraise.core.errors import ConfigError
 from handraise.core.notifications.channel import EVENT_TYPES
-from handraise.notifications.senders import needs_public_url, senders_of
+from handraise.notifications.senders import require_public_url, senders_of
 from tests.support.data import ROOT
 from tests.support.receivers import SECRET
 
@@ -55,10 +55,10 @@ def test_a_mistake_in_python_names_no_secret_either():
 
 def test_notifications_need_an_address_to_link_to():
     channels = {"chat": {"url": "json://127.0.0.1"}}
-    needs_public_url(Config(notifications=channels, public_url="https://review.example"))
+    require_public_url(Config(notifications=channels, public_url="https://review.example"))
 
     with pytest.raises(ConfigError, match="public_url"):
-        needs_public_url(Config(notifications=channels))
+        require_public_url(Config(notifications=channels))
 
 
 def test_a_webhook_can_ask_for_every_event_that_the_code_emits():

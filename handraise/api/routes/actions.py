@@ -89,7 +89,7 @@ async def get_tool_rules(agent: str, who: Anyone, backend: TheBackend) -> ToolRu
 async def list_limits(who: Reviewer, backend: TheBackend, agent: str | None = None) -> Page[LimitUse]:
     """How full each limit in the config is, with its highest totals."""
     await claims.close_overdue(backend)
-    return Page(items=await limits.in_use(backend, who, agent), next=None)
+    return Page(items=await limits.in_use(backend, who, agent))
 
 
 @router.get("/grants")
@@ -139,7 +139,7 @@ async def list_suggestions(who: Reviewer, backend: TheBackend, agent: str | None
     """The tool rules that recent decisions suggest, best supported first."""
     async with backend.store.read() as db:
         found = await suggestions.suggestions(db, who, agent)
-    return Page(items=[each for each in found if each.agent in backend.config.agents], next=None)
+    return Page(items=[each for each in found if each.agent in backend.config.agents])
 
 
 @router.post("/agents/{agent}/rules")
@@ -154,7 +154,7 @@ async def list_rules(who: Reviewer, backend: TheBackend, agent: str | None = Non
     async with backend.store.read() as db:
         found = [rule for rule in await suggestions.accepted(db) if agent in (None, rule.agent)]
     seen = [rule for rule in found if visibility.reviews_agent(who, backend.config.agents, rule.agent)]
-    return Page(items=seen, next=None)
+    return Page(items=seen)
 
 
 @router.delete("/rules/{id}", status_code=204)

@@ -38,6 +38,5 @@ async def list_agents(who: Anyone, backend: TheBackend) -> Page[AgentSummary]:
 @router.get("/agents/{agent}/dry-runs")
 async def report_dry_runs(agent: str, who: Reviewer, backend: TheBackend) -> DryRunReport:
     """How many requests with `dry_run` were released, and how many would have been held, by cause."""
-    backend.config.agent(agent)
     async with backend.store.read() as db:
         return await dry_runs.report(db, who, agent)

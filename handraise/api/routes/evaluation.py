@@ -27,12 +27,12 @@ from handraise.learning import adopted
 from handraise.maintenance import erased_bytes
 from handraise.store import evaluation as evaluations
 from handraise.store.evaluation import EvaluationRow
+from handraise.store.learning import labels
 
 router = APIRouter(tags=["evaluation"], prefix="/agents/{agent}")
 
 
-async def _agent(agent: str, who: Admin, backend: TheBackend) -> str:
-    backend.config.agent(agent)
+async def _agent(agent: str, _: Admin) -> str:
     return agent
 
 
@@ -135,7 +135,6 @@ async def download_page(evaluation: Finished) -> Response:
 @router.get("/set-up")
 async def get_set_up(who: Caller, agent: str, backend: TheBackend) -> dict[str, str]:
     """A `digest` that changes with the agent's version, its threshold, and the code of its Python model or scorer."""
-    backend.config.agent(agent)
     return {"digest": await lifecycle.set_up_digest(backend, agent)}
 
 
@@ -143,7 +142,7 @@ async def get_set_up(who: Caller, agent: str, backend: TheBackend) -> dict[str, 
 async def count_adopted(agent: Agent, backend: TheBackend) -> Adopted:
     """How many adopted rows teach the gate, and how many are in the pool."""
     async with backend.store.read() as db:
-        return await adopted.counts(db, agent)
+        return await labels.count_adopted(db, agent)
 
 
 @router.delete("/adopted")

@@ -141,6 +141,5 @@ async def act_in_bulk(wanted: Bulk, who: Reviewer, backend: TheBackend) -> BulkR
 @router.post("/agents/{agent}/trials")
 async def start_trial(agent: str, trial: Trial, who: Reviewer, backend: TheBackend) -> AnyRequest:
     """Ask an agent as the caller `trial`. It is a real request, which counts in no chart."""
-    backend.config.agent(agent)
     visibility.require_agent(who, backend.config.agents, agent)
     return (await answers.submit(backend, agent, trial.question(who.name), TRIAL)).shown()

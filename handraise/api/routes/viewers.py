@@ -16,4 +16,4 @@ async def note_viewing(viewing: Viewing, who: Reviewer, backend: TheBackend) -> 
     """Say which review a tab has open, which holds for 20 seconds, and learn which ones other people have open."""
     async with backend.store.write() as tx:
         await viewers.note(tx, who, viewing.tab, viewing.review)
-        return Page(items=await viewers.others(tx, who), next=None)
+        return Page(items=await viewers.others(tx, who))

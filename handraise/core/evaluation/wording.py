@@ -1,6 +1,6 @@
 """The parts of a report in words, which the terminal and the HTML page share."""
 
-from handraise.core.evaluation.report import EvaluationReport, Figures, ShownRow
+from handraise.core.evaluation.report import EvaluationReport, Figures, ShownRow, WrongField
 from handraise.core.reviews import Cause
 
 CAUSES: dict[Cause, str] = {
@@ -59,20 +59,14 @@ def plans(side: Figures) -> list[tuple[str, ...]]:
 def field_tables(report: EvaluationReport) -> list[tuple[str, list[tuple[str, ...]]]]:
     """A title and rows, for each set-up that got a field wrong."""
     return [
-        (
-            f"The fields most often wrong, under {side.set_up}",
-            [
-                (
-                    each.field,
-                    f"{each.wrong:,} of {each.compared:,}: {each.wrong / each.compared:.1%}",
-                    f"{each.released:,}",
-                )
-                for each in side.wrong_fields
-            ],
-        )
+        (f"The fields most often wrong, under {side.set_up}", [_field_row(each) for each in side.wrong_fields])
         for side in sides(report)
         if side.wrong_fields
     ]
+
+
+def _field_row(each: WrongField) -> tuple[str, ...]:
+    return each.field, f"{each.wrong:,} of {each.compared:,}: {each.wrong / each.compared:.1%}", f"{each.released:,}"
 
 
 def curve(side: Figures) -> list[tuple[str, ...]]:

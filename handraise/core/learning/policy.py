@@ -88,7 +88,7 @@ class Spec(Record):
 
     def judging(self) -> str:
         """The same for two specs with one judge, so that a gate fitted under one suits the other."""
-        judge = self.judge and self.judge.model_dump_json(exclude=_CALLING)
+        judge = self.judge and self.judge.model_dump_json(exclude=_RETRY_SETTINGS)
         return _digest(f"{judge} {self.model_dump_json(include={'scorer', 'checks'})}")
 
 
@@ -97,13 +97,13 @@ def _digest(text: str) -> str:
 
 
 # These choose among scores, or say how long to wait for one. None changes a draft or its score.
-_CALLING = {"attempts", "model_timeout"}
+_RETRY_SETTINGS = {"attempts", "model_timeout"}
 _NO_EFFECT: Any = {
     "spec": {
         "refusal": True,
         "gate": {"certainty", "spot_checks", "max_error"},
-        "drafter": _CALLING,
-        "judge": _CALLING,
+        "drafter": _RETRY_SETTINGS,
+        "judge": _RETRY_SETTINGS,
     },
     "tuning": True,
     "fitted_gate": True,

@@ -101,10 +101,10 @@ class _Addressed(_Channel):
 
     @model_validator(mode="after")
     def _has_url(self) -> Self:
-        self._needs("url")
+        self._require_key_or_env("url")
         return self
 
-    def _needs(self, key: str) -> None:
+    def _require_key_or_env(self, key: str) -> None:
         if (getattr(self, key) is None) == (getattr(self, f"{key}_env") is None):
             raise ValueError(f"set either `{key}`, or `{key}_env` to the environment variable that holds it")
 
@@ -193,7 +193,7 @@ class Webhook(_Addressed):
 
     @model_validator(mode="after")
     def _can_be_sent(self) -> Self:
-        self._needs("secret")
+        self._require_key_or_env("secret")
         for pattern in self.events:
             if not (matches := [type for type in EVENT_TYPES if fnmatchcase(type, pattern)]):
                 raise ValueError(f"{pattern!r} matches no event. They are {', '.join(sorted(EVENT_TYPES))}")

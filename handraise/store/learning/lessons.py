@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from sqlalchemy import delete, insert, select, update
 
 from handraise.core.learning.example import Lesson
+from handraise.core.learning.policy import Policy
 from handraise.store.learning import examples
 from handraise.store.tables.learning import lessons
 from handraise.store.transaction import Reader, Transaction
@@ -23,6 +24,10 @@ async def some(db: Reader, agent: str, ids: Sequence[int]) -> list[Lesson]:
     usable = await examples.usable(db, agent, {id for row in rows.values() for id in row["examples"]})
     found = [rows[id] for id in ids if id in rows]
     return [Lesson.model_validate({**row, "withdrawn": not usable.issuperset(row["examples"])}) for row in found]
+
+
+async def only_in(db: Reader, policy: Policy, other: Policy) -> list[Lesson]:
+    return await some(db, policy.agent, [id for id in policy.lessons if id not in other.lessons])
 
 
 async def in_force(db: Reader, agent: str, ids: Sequence[int]) -> list[Lesson]:

@@ -70,7 +70,14 @@ async def history(db: Reader, agent: str, cursor: str | None, limit: int) -> Pag
 
 
 async def add(
-    tx: Transaction, agent: str, content: Content, status: VersionStatus, *, actor: str, reason: str, **more: Any
+    tx: Transaction,
+    agent: str,
+    content: Content,
+    status: VersionStatus = "candidate",
+    *,
+    actor: str,
+    reason: str,
+    **more: Any,
 ) -> PolicyRow:
     """Add a version that is not active yet, in place of any that waits."""
     await _supersede(tx, agent, actor, "A newer version took its place.")
@@ -78,6 +85,16 @@ async def add(
     values = {"agent": agent, "version": version, "status": status, "created_at": now(), "created_by": actor, **more}
     await tx.run(insert(policies), **values, reason=reason, content=content.content().model_dump())
     return await get(tx, agent, version)
+
+
+async def propose(
+    tx: Transaction, agent: str, content: Content, status: VersionStatus, *, actor: str, reason: str, **more: Any
+) -> PolicyRow:
+    """Add a version that people are to hear of."""
+    policy = await add(tx, agent, content, status, actor=actor, reason=reason, **more)
+    data = {"version": policy.version, "run": policy.run, "reason": reason}
+    tx.emit("policy.proposed", agent=agent, actor=actor, data=data)
+    return policy
 
 
 async def change(tx: Transaction, policy: PolicyRow, **values: Any) -> PolicyRow:
@@ -146,6 +163,4 @@ async def load_config(tx: Transaction, agent: str, spec: Spec) -> None:
         content, base, reason = active.under(spec), active.version, "The config changed."
         if content.holds_the_same(active):
             return
-    await activate(
-        tx, await add(tx, agent, content, "candidate", actor=SYSTEM, reason=reason, base=base), SYSTEM, reason
-    )
+    await activate(tx, await add(tx, agent, content, actor=SYSTEM, reason=reason, base=base), SYSTEM, reason)

@@ -13,7 +13,7 @@ from handraise.store.transaction import Reader, Transaction, now, one_row
 Why = Literal["erased", "retention", "restore"]
 
 _WHY = one_row(select(spent_ids.c.why).where(spent_ids.c.id == bindparam("id")))
-_STORY: dict[Why, str] = {
+_IN_WORDS: dict[Why, str] = {
     "erased": "was erased",
     "retention": "has passed the retention period",
     "restore": "came after the backup that this service was restored from, and may have run",
@@ -27,7 +27,9 @@ async def why(db: Reader, id: str) -> Why | None:
 
 async def refuse(db: Reader, id: str) -> None:
     if found := await why(db, id):
-        raise Conflict(f"The id {id!r} belonged to a request that {_STORY[found]}. It cannot be used again.", why=found)
+        raise Conflict(
+            f"The id {id!r} belonged to a request that {_IN_WORDS[found]}. It cannot be used again.", why=found
+        )
 
 
 async def spend(tx: Transaction, ids: Collection[str], why: Why) -> None:

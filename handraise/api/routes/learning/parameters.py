@@ -11,7 +11,6 @@ from handraise.store.accounts import visibility
 
 
 async def _reviewed(agent: str, who: Reviewer, backend: TheBackend) -> str:
-    backend.config.agent(agent)
     visibility.require_agent(who, backend.config.agents, agent)
     return agent
 
