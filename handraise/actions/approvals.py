@@ -85,14 +85,10 @@ async def _permitted(
     backend: Backend, tx: Transaction, request: RequestRow, arguments: dict[str, Any], *, edited: bool
 ) -> Assessment:
     """No person can approve what a rule denies, whether an edit led there or the rules changed during the wait."""
-    try:
-        call = Call.model_validate(request.sent | {"arguments": arguments})
-    except ValidationError as error:
-        raise Invalid(describe(error)) from None
-    if edited and call.parameters is not None:
-        check_arguments(call.parameters, arguments)
-    call = call.model_copy(update={"metadata": request.metadata})
-    found = lifecycle.assessed(backend, request.agent, call, request.caller)
+    if edited:
+        _check_edit(request, arguments)
+    found = lifecycle.assessed_with(backend, request, arguments)
+    call = found.call
     if edited and (found.ruling.effect == "deny" or found.ruling.might_be_denied):
         raise Invalid(f"The edited call cannot be approved. {found.ruling.reason}")
     if found.ruling.effect == "deny":
@@ -103,6 +99,15 @@ async def _permitted(
     if stop and stop.limit.then == "deny" and (stop.effect == "deny" or edited):
         raise Invalid(f"This call cannot be approved as it is, because a limit denies it. {stop.reason}")
     return found
+
+
+def _check_edit(request: RequestRow, arguments: dict[str, Any]) -> None:
+    try:
+        call = Call.model_validate(request.sent | {"arguments": arguments})
+    except ValidationError as error:
+        raise Invalid(describe(error)) from None
+    if call.parameters is not None:
+        check_arguments(call.parameters, arguments)
 
 
 async def _allow(

@@ -1,10 +1,12 @@
 import asyncio
 
 import pytest
+from sqlalchemy import update
 
 from handraise import Agent, Claim, Config, Conflict, Invalid
 from handraise.core.actions.endings import ending
-from tests.support.actions import REFUND, events_of, settled
+from handraise.store.tables.requests import requests
+from tests.support.actions import REFUND, events_of, held, settled
 from tests.support.service import agent, eventually, new_id
 
 ALLOW = Agent(tools={"allow": ["*"]})
@@ -117,3 +119,14 @@ async def test_claims_and_lapses_need_no_worker(start):
     assert (await client.get(kept.id)).due > claimed.due
     with pytest.raises(Conflict, match="lapsed"):
         await client.claim(unused.id)
+
+
+async def test_a_stored_call_that_would_be_refused_today_can_still_be_approved_and_run(start):
+    service = await start(Agent(tools={"ask": ["*"]}), worker=False)
+    review = await held(service)
+    async with service.backend.store.write() as tx:
+        await tx.run(update(requests).values(body={"tool": "refund", "arguments": REFUND, "call_id": " "}))
+
+    await service.client.decide(review.id, "approve")
+
+    assert (await service.client.claim(review.id)).arguments == REFUND
