@@ -27,6 +27,7 @@ from handraise.drafting.loaded_policy import LoadedPolicies
 from handraise.drafting.named_models import NamedModels
 from handraise.drafting.pipeline import Pipeline
 from handraise.runtime.backend import Backend
+from handraise.runtime.build import BUILD_ID
 from handraise.runtime.configs import Following
 from handraise.workflows.action import ActionWorkflow, AllowedCallsWorkflow
 from handraise.workflows.answer import AnswerWorkflow
@@ -75,6 +76,17 @@ def _activities(backend: Backend, models: NamedModels, providers: ProviderWorker
     return [step for group in groups for name, step in inspect.getmembers(group, inspect.ismethod) if name[0] != "_"]
 
 
+async def mend_at_start(backend: Backend) -> None:
+    engine = backend.engine
+    await engine.client.start_workflow(
+        MendWorkflow.run,
+        True,
+        id=engine.own_id("mend-at-start"),
+        task_queue=engine.task_queue,
+        id_conflict_policy=WorkflowIDConflictPolicy.TERMINATE_EXISTING,
+    )
+
+
 @asynccontextmanager
 async def working(
     backend: Backend, models: NamedModels, *, drain: timedelta = timedelta()
@@ -85,6 +97,7 @@ async def working(
     """
     engine = backend.engine
     options: dict[str, Any] = {
+        "build_id": BUILD_ID,
         # Model calls mostly wait, so slow ones must not use up the slots.
         "max_concurrent_activities": 2000,
         "max_heartbeat_throttle_interval": timedelta(seconds=2),
@@ -108,11 +121,5 @@ async def working(
         await engine.schedule("mend", "mend", True, every=timedelta(hours=1))
         await keep_schedules(backend)
         await keep_retention_schedule(backend)
-        await engine.client.start_workflow(
-            MendWorkflow.run,
-            True,
-            id=engine.own_id("mend-at-start"),
-            task_queue=engine.task_queue,
-            id_conflict_policy=WorkflowIDConflictPolicy.TERMINATE_EXISTING,
-        )
+        await mend_at_start(backend)
         yield [lambda: keep_retention_schedule(backend), lambda: keep_schedules(backend), providers.follow_config]

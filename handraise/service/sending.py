@@ -17,6 +17,7 @@ from handraise.notifications import deliveries, slack_messages
 from handraise.notifications.base import AT_ONCE
 from handraise.notifications.senders import sender_of
 from handraise.runtime.backend import Backend
+from handraise.runtime.build import BUILD_ID
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +56,7 @@ class ChannelWorkers:
             backend.engine.client,
             task_queue=channel_queue(backend.engine.task_queue, name),
             activities=[activities.deliver],
+            build_id=BUILD_ID,
             interceptors=[FollowsConfig(backend)],
             max_concurrent_activities=AT_ONCE,
             max_task_queue_activities_per_second=per_second,
