@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,6 +25,7 @@ async def replay(*paths: str | os.PathLike[str]) -> int:
     from temporalio.client import WorkflowHistory
     from temporalio.worker import Replayer
 
+    from handraise.runtime.build import BUILD_ID
     from handraise.runtime.connection import data_converter, keys_for
     from handraise.worker import WORKFLOWS
     from handraise.workflows.interceptors import PlainFailures
@@ -34,21 +36,30 @@ async def replay(*paths: str | os.PathLike[str]) -> int:
     converter = data_converter()
     replayer = Replayer(
         workflows=WORKFLOWS,
+        build_id=BUILD_ID,
         data_converter=converter,
         workflow_runner=_sandbox(),
         interceptors=[PlainFailures()],
     )
-    for file in files:
-        try:
+    read: list[Path] = []
+
+    async def histories() -> AsyncIterator[WorkflowHistory]:
+        for file in files:
+            read.append(file)
             history = WorkflowHistory.from_json(file.stem, file.read_text("utf-8-sig"))
             # Temporal's replayer would wait without end for such a history.
             if not (history.events and history.events[0].workflow_execution_started_event_attributes.task_queue.name):
                 raise Invalid(f"{file} is not a whole history: it must begin with the workflow's start.")
             keys_for(history, converter)
-            await replayer.replay_workflow(history)
-        except Exception as error:
-            error.add_note(f"While replaying {file}")
-            raise
+            yield history
+
+    try:
+        # In one call, since each call first loads every workflow into the sandbox.
+        await replayer.replay_workflows(histories())
+    except Exception as error:
+        if read:
+            error.add_note(f"While replaying {read[-1]}")
+        raise
     return len(files)
 
 

@@ -41,8 +41,10 @@ async def test_the_sandbox_catches_nondeterminism_that_changes_no_step(tmp_path,
 async def test_a_history_that_the_code_no_longer_fits_is_refused(tmp_path):
     text = (HISTORIES / "answer" / "released.json").read_text()
     (tmp_path / "changed.json").write_text(text.replace(json.dumps("judge"), json.dumps("something_else")))
+    for name in ("before", "later"):
+        (tmp_path / f"{name}.json").write_text(text)
 
-    with pytest.raises(NondeterminismError):
+    with pytest.raises(NondeterminismError, match=r"While replaying .*changed\.json"):
         await replay(tmp_path)
 
 
