@@ -13,6 +13,7 @@ import pytest
 from handraise.config import Config
 from handraise.folder import DataFolder
 from handraise.settings import Settings
+from tests.support import reuse
 from tests.support.postgres import postgres_folder, postgres_server
 from tests.support.processes import Processes
 from tests.support.service import Service, new_id
@@ -31,15 +32,18 @@ def pytest_configure(config):
     os.environ.setdefault("GOGC", "400")  # The same for Temporal's server.
     # A hash takes a quarter of a second on purpose. The processes that tests start still pay that.
     argon2.PasswordHasher = functools.partial(argon2.PasswordHasher, time_cost=1, memory_cost=64, parallelism=1)
+    reuse.share_certificates()
     # A background job ignores Ctrl-C, and would pass that on to every process that a test interrupts.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, lambda *_: None)
 
 
+def _has(test, marker):
+    return test.get_closest_marker(marker) or test.path.parent.name == "promises"
+
+
 def pytest_generate_tests(metafunc):
-    test = metafunc.definition
-    on_both = test.get_closest_marker("both_databases") or test.path.parent.name == "promises"
-    if on_both and "database_url" in metafunc.fixturenames:
+    if _has(metafunc.definition, "both_databases") and "database_url" in metafunc.fixturenames:
         metafunc.parametrize(
             "database_url", ["sqlite", pytest.param("postgres", marks=pytest.mark.server)], indirect=True
         )
@@ -55,8 +59,15 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: item.get_closest_marker("timeout") is None)
 
 
-def pytest_collection_finish():
-    gc.freeze()  # What was imported stays, so no collection need look at it again.
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported stays, so the garbage collector need never look at it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -104,8 +115,6 @@ def processes(tmp_path):
 
 @pytest.fixture(scope="session")
 def migrated(tmp_path_factory):
-    from tests.support import reuse
-
     reuse.share_compiled_sql()
     reuse.never_wait_for_the_disk()
     return reuse.Migrated(tmp_path_factory.mktemp("migrated"))
@@ -127,7 +136,9 @@ async def database_url(request, folder, migrated):
 async def temporal(tmp_path_factory):
     """Settings that name one dev server for the whole session."""
     from handraise.service.dev_server import dev_server
+    from tests.support import lean
 
+    lean.no_worker_heartbeats()
     async with dev_server(Settings.local(DataFolder(tmp_path_factory.mktemp("temporal"))), usual_ports=False) as shared:
         yield shared
 
@@ -148,16 +159,22 @@ async def settings(temporal, folder, database_url):
 
 
 @pytest.fixture
-async def start(settings, migrated):
+async def start(request, settings, migrated):
     """`service = await start(agent(...))` runs it as "support". Also takes a `Config`, or agents by keyword.
 
     Starting again after `await service.stop()` is a restart on the same store.
+    It keeps no schedule, unless the test is marked `schedules` or is in tests/promises.
     """
     from handraise.service.embedding import embedded
-    from tests.support import reuse
+    from tests.support import lean
 
     reuse.share_routes()
     async with AsyncExitStack() as everything:
+        patch = everything.enter_context(pytest.MonkeyPatch.context())
+        lean.few_pollers(patch)
+        if not _has(request.node, "schedules"):
+            lean.no_schedules(patch)
+            lean.no_mending_of_an_empty_store(patch)
 
         async def start(first=None, /, *, worker=True, **agents):
             config = (

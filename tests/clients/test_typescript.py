@@ -7,12 +7,12 @@ import tomllib
 import pytest
 
 from docs import typescript_types
-from handraise.api.app import build_app
 from handraise.config import Config
 from tests.support.clients import support
 from tests.support.data import ROOT
 from tests.support.processes import run
 from tests.support.receivers import HttpReceiver
+from tests.support.reuse import openapi
 from tests.support.typescript import PACKAGE, PEERS, app, caller_of, esbuild
 
 SECRET = f"whsec_{base64.b64encode(bytes(range(32))).decode()}"
@@ -20,7 +20,7 @@ TESTS = PACKAGE / "test"
 
 
 def test_the_types_are_those_of_the_spec():
-    expected = typescript_types.up_to_date(build_app(None).openapi())
+    expected = typescript_types.up_to_date(openapi())
 
     assert typescript_types.FILE.read_text("utf-8") == expected, "Run `python docs/generate.py`."
     assert "documents?: (Document | string)[];" in expected

@@ -358,6 +358,7 @@ async def test_rows_that_the_agent_has_learned_as_examples_prove_nothing(start):
     assert "proven" not in {plan.outcome for plan in report.plans}
 
 
+@pytest.mark.schedules
 async def test_retention_removes_old_evaluations(start):
     service = await start(Config(agents={"support": agent()}, retention="30d"))
     ids = [(await service.client.evaluate("support", past((2, 0.9, 1)))).id for _ in range(3)]

@@ -232,6 +232,7 @@ async def test_runs_that_race_each_other_or_a_rollback_activate_only_what_they_c
     await keep_run(service, report, "learning/restarted")
 
 
+@pytest.mark.schedules
 async def test_runs_start_after_new_examples_and_on_a_schedule_that_follows_the_config(start):
     service = await start(
         learner(learning={"after_examples": 2, "every": "never"}), timed=learner(learning={"every": "1s"})

@@ -22,6 +22,7 @@ STILL_NEEDED = {
 
 
 @pytest.mark.both_databases
+@pytest.mark.schedules
 async def test_only_what_is_old_and_no_longer_needed_goes(start, folder, database_url, server, monkeypatch):
     monkeypatch.setattr(retention, "BATCH", 4)
     await install(folder, database_url, server=server)

@@ -9,12 +9,12 @@ import pytest
 from pydantic import BaseModel
 
 from docs import generate
-from handraise.api.app import build_app
 from handraise.cli.group import handraise
 from handraise.config import Config
 from handraise.core.notifications.channel import EVENT_TYPES
 from tests.support.data import ROOT
 from tests.support.manual import PAGES, blocks, text_of
+from tests.support.reuse import openapi
 
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
@@ -34,7 +34,7 @@ def shape(method, path):
 
 @pytest.fixture(scope="module")
 def routes():
-    paths = build_app(None).openapi()["paths"]
+    paths = openapi()["paths"]
     return {shape(method, path) for path, methods in paths.items() for method in methods}
 
 

@@ -35,6 +35,7 @@ def score(query, draft):
     return 0.5 if "unsure" in query else 0.9
 
 
+@pytest.mark.schedules
 async def test_temporal_holds_no_text_and_a_rotated_key_opens_what_waits(start, monkeypatch, tmp_path):
     described = agent(draft, score)
     secrets = [MARKER.encode(), b"Choked", b"calls.py", b"Judge draft", b"of the review", b"Begin under", b"answer for"]
@@ -99,6 +100,7 @@ async def test_temporal_holds_no_text_and_a_rotated_key_opens_what_waits(start, 
             await replay(tmp_path / "failed.json")
 
 
+@pytest.mark.schedules
 async def test_a_missing_key_stops_the_start_and_loses_nothing(start, monkeypatch, caplog):
     config = Config(agents={"support": agent("Probably.", 0.5)}, mend_every="1s")
     monkeypatch.setenv(SETTING, OLD)

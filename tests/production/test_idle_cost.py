@@ -2,10 +2,14 @@
 
 from datetime import timedelta
 
+import pytest
+
 from handraise.config import Config
 from handraise.learning import idle_schedules
 from tests.support.learning import give, learner
 from tests.support.service import eventually
+
+pytestmark = pytest.mark.schedules
 
 # Three for a schedule's run, and two at most for the steps of a run that finds nothing.
 ACTIONS_PER_RUN = 5

@@ -48,6 +48,7 @@ async def _rates(service):
 
 
 @pytest.mark.both_databases
+@pytest.mark.schedules
 async def test_one_command_changes_agents_schedules_channels_and_rates(start, cli, tmp_path, database_url, monkeypatch):  # noqa: F811
     monkeypatch.setenv("HANDRAISE_DATABASE_URL", database_url)
     monkeypatch.syspath_prepend(tmp_path)

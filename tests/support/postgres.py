@@ -30,6 +30,11 @@ class Postgres:
         command = [postgres_folder() / program, *args]
         return subprocess.run(command, cwd=self.folder, user=self.user, check=True, capture_output=True)
 
+    def ask(self, program, *args):
+        """A client needs no other user. To change user, Python would first copy this whole process."""
+        command = [postgres_folder() / program, "-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres", *args]
+        subprocess.run(command, check=True, capture_output=True)
+
     def start(self):
         options = f"-p {self.port} -k {self.folder} -h 127.0.0.1 -c fsync=off -c max_connections=300"
         options += " -c autovacuum=off -c jit=off -c full_page_writes=off -c checkpoint_flush_after=0"
@@ -41,12 +46,12 @@ class Postgres:
 
     def new_database(self, name=None, template="template1"):
         name = name or f"test_{os.urandom(6).hex()}"
-        self.run("createdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres", "-T", template, name)
+        self.ask("createdb", "-T", template, name)
         return f"{self.url}/{name}"
 
     def drop(self, url):
         """Soon after use, its hundreds of files have not reached the disk, and go at no cost."""
-        self.run("dropdb", "-h", "127.0.0.1", "-p", str(self.port), "-U", "postgres", "--force", url.rpartition("/")[2])
+        self.ask("dropdb", "--force", url.rpartition("/")[2])
 
 
 @contextmanager

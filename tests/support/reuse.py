@@ -2,9 +2,12 @@
 
 import asyncio
 import functools
+import os
 import shutil
+import ssl
 from contextlib import suppress
 
+import certifi
 from sqlalchemy import Engine, event
 
 from handraise.store import database
@@ -56,6 +59,22 @@ def never_wait_for_the_disk():
     def _(connection, _):
         if "sqlite" in type(connection).__module__:
             connection.execute("PRAGMA synchronous = OFF")
+
+
+def share_certificates():
+    """Each client of a model or a webhook would read all the machine's authorities again, and Google's three times."""
+    if file := ssl.get_default_verify_paths().cafile:
+        os.environ["SSL_CERT_FILE"] = file  # The one that they read anyway. Once named, it is read in this way.
+    create, usual = ssl.create_default_context, {file, certifi.where()} - {None}
+    shared = functools.cache(create)
+    ssl.create_default_context = lambda *how, **what: (shared if what.get("cafile") in usual else create)(*how, **what)
+
+
+@functools.cache
+def openapi():
+    from handraise.api.app import build_app
+
+    return build_app(None).openapi()
 
 
 @functools.cache
