@@ -62,6 +62,7 @@ def stay_up(
         async with _until_signalled(), service():
             # Start-up collects rarely. Left so, workflows that have dropped out of the worker's cache would pile up.
             gc.set_threshold(1000)
+            gc.freeze()  # What start-up made stays, so no collection need go through it.
             await asyncio.Event().wait()
 
     asyncio.run(run())

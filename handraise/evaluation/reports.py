@@ -4,8 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 
-from scipy.special import bdtr
-
 from handraise.core.evaluation.report import Comparison, EvaluationReport, Figures, SetUp, ShownRow
 from handraise.core.evaluation.row import EvaluatedRow, PastAnswer
 from handraise.core.text import counted, excerpt
@@ -168,6 +166,8 @@ def _notes(set_ups: Sequence[SetUp], tallies: Sequence[Tally], *, has_tools: boo
 
 def _sign_test(one: int, other: int) -> float:
     """Exact and two-sided. On the rows where two set-ups differ, this is McNemar's test."""
+    from scipy.special import bdtr  # A tenth of the service's start, for what few of them ever do.
+
     return min(2 * float(bdtr(min(one, other), one + other, 0.5)), 1.0) if one + other else 1.0
 
 

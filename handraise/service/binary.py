@@ -6,7 +6,6 @@ from pathlib import Path
 
 import platformdirs
 from filelock import AsyncFileLock
-from rich.console import Console
 
 from handraise.core.errors import ConfigError
 
@@ -42,6 +41,7 @@ async def temporal_binary() -> Path:
 
 async def _install(binary: Path) -> None:
     import rattler
+    from rich.console import Console
 
     console, work = Console(stderr=True), binary.with_name("installing")
     console.print("Installing Temporal from conda-forge (once, about 50 MB)...", highlight=False)
