@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,10 +17,12 @@ from handraise.client import Client
 from handraise.core.accounts.identity import NewToken, Role
 from handraise.service.binary import temporal_binary
 from handraise.service.dev_server import TUNING
-from handraise.service.ports import LOOPBACK, free_ports
+from handraise.service.ports import LOOPBACK
 from handraise.service.supervisor import STARTS
 from handraise.store.accounts import tokens
 from handraise.store.database import open_store
+from tests.support.forking import real_pid
+from tests.support.ports import spare_ports
 from tests.support.postgres import Postgres, postgres_folder
 
 ROOT = Path(__file__).parents[1]
@@ -77,14 +79,14 @@ class Part:
                 await asyncio.sleep(0.1)
 
     def processes(self) -> list[psutil.Process]:
-        parent = psutil.Process(self.popen.pid)
+        parent = psutil.Process(real_pid(self.popen))
         return [parent, *parent.children(recursive=True)]
 
     def kill(self) -> None:
         """SIGKILL to it and its children. It is frozen first, so that it can neither fork nor tidy up."""
         if self.running:
             with suppress(psutil.NoSuchProcess):
-                psutil.Process(self.popen.pid).suspend()
+                psutil.Process(real_pid(self.popen)).suspend()
                 for process in reversed(self.processes()):
                     with suppress(psutil.NoSuchProcess):
                         process.kill()
@@ -103,7 +105,9 @@ class Cluster:
 
 
 @asynccontextmanager
-async def cluster(folder: Path, config: str, people: dict[str, Role], *, each: int) -> AsyncIterator[Cluster]:
+async def cluster(
+    folder: Path, config: str, people: dict[str, Role], *, each: int, python: Sequence[str] = (sys.executable,)
+) -> AsyncIterator[Cluster]:
     """`each` API processes and as many workers, which run in `folder` and write their logs there."""
     if (binaries := postgres_folder()) is None:
         raise RuntimeError("Postgres is not installed: `initdb` is neither on PATH nor under /usr/lib/postgresql.")
@@ -111,7 +115,7 @@ async def cluster(folder: Path, config: str, people: dict[str, Role], *, each: i
     started: dict[str, Part] = {}
     with tempfile.TemporaryDirectory(prefix="handraise-pg-") as data:
         postgres = await asyncio.to_thread(Postgres, data)
-        temporal_port, *ports = free_ports(*[0] * (each + 1))
+        temporal_port, *ports = spare_ports(each + 1)
         address, database = f"{LOOPBACK}:{temporal_port}", f"{postgres.url}/postgres"
         # Nothing in the environment may point these processes at a real installation.
         keep = ("HANDRAISE_TEMPORAL_BIN", "HANDRAISE_EMBEDDING_DIR")
@@ -131,8 +135,8 @@ async def cluster(folder: Path, config: str, people: dict[str, Role], *, each: i
             )
             await asyncio.gather(*(part.ready() for part in started.values()))
             for number, port in enumerate(ports, 1):
-                start(f"api-{number}", "Serving at", sys.executable, "-m", "handraise", "serve", "--port", port)
-                start(f"worker-{number}", "Working on", sys.executable, "-m", "handraise", "worker")
+                start(f"api-{number}", "Serving at", *python, "-m", "handraise", "serve", "--port", port)
+                start(f"worker-{number}", "Working on", *python, "-m", "handraise", "worker")
             async with open_store(database) as store, store.write() as tx:
                 issued = [NewToken(name=name, role=role, calls_per_minute=10**9) for name, role in people.items()]
                 secrets = {new.name: (await tokens.issue(tx, new, actor="benchmark")).token for new in issued}

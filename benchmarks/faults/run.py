@@ -1,8 +1,10 @@
 """One run, from an empty folder to its evidence."""
 
 import asyncio
+import sys
 import uuid
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from pathlib import Path
 
@@ -20,13 +22,15 @@ PATIENCE = 150
 """Seconds in which nothing ends, after which the run stops and leaves the rest to the checker."""
 
 
-async def run(folder: Path, *, requests: int, rounds: int, callers: int, seed: int) -> Evidence:
+async def run(
+    folder: Path, *, requests: int, rounds: int, callers: int, seed: int, python: Sequence[str] = (sys.executable,)
+) -> Evidence:
     evidence, orders = Evidence(), plan(requests, seed)
     async with AsyncExitStack() as stack:
         provider = stack.enter_context(ProviderServer(_call_once)).base_url("openai")
         (folder / deploy.FILE).write_text(agents.config(provider, deployed=True))
         parts = await stack.enter_async_context(
-            cluster(folder, agents.config(provider, deployed=False), PEOPLE, each=2)
+            cluster(folder, agents.config(provider, deployed=False), PEOPLE, each=2, python=python)
         )
         traffic = await stack.enter_async_context(Traffic(parts, evidence, seed))
         chaos, reviewers = Chaos(parts, evidence.kills, seed), Reviewers(traffic, seed)

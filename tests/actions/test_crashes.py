@@ -1,11 +1,10 @@
 """kill -9 of the program that runs the tools, and of the service."""
 
-import sys
-
 import pytest
 
 from handraise import Agent, Conflict
 from tests.support.actions import REFUND, next_review
+from tests.support.forking import forked
 from tests.support.processes import client_of, environment
 from tests.support.service import new_id
 
@@ -58,9 +57,9 @@ async def service(start):
 def program(service, processes):
     thread = new_id()
 
-    def program(main, **env):
+    def program(main, *imports, **env):
         env |= {"HANDRAISE_URL": service.client.url, "HANDRAISE_TOKEN": service.client.token}
-        return processes.spawn(TOOL + main, thread, env=env, program=[sys.executable, "-c"])
+        return processes.spawn(TOOL + main, thread, env=env, program=[*forked(*imports), "-c"])
 
     return program
 
@@ -81,11 +80,11 @@ async def test_killed_before_the_claim_it_runs_once_and_killed_after_it_never_ag
 
 
 async def test_a_langgraph_agent_that_is_killed_in_mid_review_rejoins_it(service, program, tmp_path):
-    first = program(LANGGRAPH)
+    first = program(LANGGRAPH, "langchain.agents")
     review = await next_review(service)
     first.kill()
 
-    second = await program(LANGGRAPH).says(f"{review.id} is held")
+    second = await program(LANGGRAPH, "langchain.agents").says(f"{review.id} is held")
     await service.client.decide(review.id, "approve")
 
     await second.says("['Refund A-17', '', 'Refunded.', 'Done.']")

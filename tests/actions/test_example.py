@@ -1,6 +1,5 @@
 import asyncio
 import shutil
-import sys
 
 import pytest
 
@@ -8,6 +7,7 @@ from handraise import connect
 from handraise.client import Client
 from handraise.folder import DataFolder
 from tests.support.data import ROOT
+from tests.support.forking import forked
 from tests.support.processes import run
 from tests.support.service import eventually
 
@@ -16,7 +16,7 @@ from tests.support.service import eventually
 async def test_the_refund_agent(tmp_path):
     shop = shutil.copytree(ROOT / "examples/refunds", tmp_path / "shop", ignore=shutil.ignore_patterns(".handraise"))
     folder = DataFolder(shop / ".handraise")
-    running = asyncio.create_task(run("agent.py", stdin="y\n", cwd=shop, program=[sys.executable]))
+    running = asyncio.create_task(run("agent.py", stdin="y\n", cwd=shop, program=forked()))
     await eventually(lambda: folder.url or running.done(), 150)
 
     async with connect(data=folder.path) as first:

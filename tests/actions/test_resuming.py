@@ -1,7 +1,6 @@
 """A decision that is made while the program is away still ends its conversation, and its tool runs once."""
 
 import asyncio
-import sys
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -22,13 +21,14 @@ from handraise.hosts.frameworks.openai_agents import guard_tools
 from handraise.hosts.frameworks.pydantic_ai import GuardCapability
 from tests.cli.conftest import cli  # noqa: F401
 from tests.support.actions import decided, next_review, settled
+from tests.support.forking import forked
 from tests.support.frameworks import Scripted
 from tests.support.manual import run_blocks
 from tests.support.receivers import HttpReceiver
 from tests.support.service import eventually, new_id
 
 RULES = {"tools": {"ask": ["refund"]}}
-APP = [sys.executable, Path(__file__).parents[1] / "support" / "resumed_app.py"]
+APP = Path(__file__).parents[1] / "support" / "resumed_app.py"
 CALLS = {"call_0": {"order": "A-17", "amount": 250}, "call_1": {"order": "B-52", "amount": 640}}
 
 
@@ -36,11 +36,12 @@ CALLS = {"call_0": {"order": "A-17", "amount": 250}, "call_1": {"order": "B-52",
 async def test_hold_kill_approve_and_start_two_replicas_of_which_one_dies(start, processes, tmp_path):
     service, thread = await start(RULES), new_id()
     env = {"HANDRAISE_URL": service.client.url, "HANDRAISE_TOKEN": await service.token("shop", "caller")}
-    (await processes.spawn(thread, env=env, program=APP).says("Up.")).kill()
+    app = [*forked("langgraph.graph", "langgraph.checkpoint.sqlite.aio"), APP]
+    (await processes.spawn(thread, env=env, program=app).says("Up.")).kill()
 
     await service.client.decide((await next_review(service)).id, "approve")
     for _ in range(2):
-        processes.spawn(env=env, program=APP)
+        processes.spawn(env=env, program=app)
 
     async def all_done():
         return (await service.client.subscriptions())[0].waiting == 0

@@ -1,12 +1,12 @@
 import json
 import os
 import shutil
-import sys
 
 import pytest
 
 from handraise.service.binary import temporal_binary
 from tests.support.data import ROOT
+from tests.support.forking import forked
 from tests.support.processes import environment, run
 from tests.support.provider import ProviderServer
 from tests.support.service import agent
@@ -26,7 +26,7 @@ async def test_the_joke_referee_weighs_its_checks(settings):
         ran = await run(
             EXAMPLES / "joke_referee" / "referee.py",
             *("Chuck Norris can unscramble an egg.", "Chuck Norris bought milk."),
-            program=[sys.executable],
+            program=forked("anthropic"),
             env=environment(settings) | server.environment(),
         )
 

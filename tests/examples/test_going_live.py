@@ -4,10 +4,10 @@ import asyncio
 import csv
 import shlex
 import shutil
-import sys
 
 from handraise import Config
 from tests.support.data import ROOT
+from tests.support.forking import forked
 from tests.support.manual import blocks, run_blocks
 from tests.support.processes import run
 from tests.support.provider import ProviderServer, verdict
@@ -30,7 +30,7 @@ async def test_the_support_chat_is_evaluated_mirrored_adopted_released_and_watch
     async def step(command, said=""):
         program, *arguments = shlex.split(command)
         if program == "python":
-            ran = await run(*arguments, program=[sys.executable], stdin=said, cwd=tmp_path)
+            ran = await run(*arguments, program=forked(), stdin=said, cwd=tmp_path)
             assert ran.returncode == 0, ran.stderr
             return ran.stdout.splitlines()[1:]
         ran = await cli(*arguments)

@@ -23,14 +23,14 @@ from handraise.hosts import local_service
 from tests.support.actions import next_review
 from tests.support.gateway import PROGRAMS, Wire, gateway_of, needs_node, text
 from tests.support.manual import blocks
-from tests.support.processes import HANDRAISE
+from tests.support.processes import HANDRAISE, forked_handraise
 from tests.support.service import agent, plain_http
 
 
 @asynccontextmanager
 async def on_stdio(*args, env, cwd):
     process = await asyncio.create_subprocess_exec(
-        *HANDRAISE, "gateway", *args, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=os.environ | env, cwd=cwd
+        *forked_handraise("mcp"), "gateway", *args, stdin=PIPE, stdout=PIPE, stderr=PIPE, env=os.environ | env, cwd=cwd
     )
 
     async def write(message):
@@ -101,9 +101,9 @@ async def test_listening_reports_rules_at_start_and_stops_on_a_signal(start, sho
     service = await start(agent(tools={"allow": ["get_*"], "deny": ["drop_*"]}))
     env = {"HANDRAISE_URL": service.client.url, "HANDRAISE_TOKEN": service.client.token}
 
-    process = await processes.spawn("gateway", "support", "--listen", 0, "--", *shop.command.words, env=env).says(
-        "/mcp"
-    )
+    process = await processes.spawn(
+        "gateway", "support", "--listen", 0, "--", *shop.command.words, env=env, program=forked_handraise("mcp")
+    ).says("/mcp")
 
     report, address = process.output.splitlines()
     assert report == 'handraise: The deny rule "drop_*" names no tool of this server.'

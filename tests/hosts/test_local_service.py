@@ -12,7 +12,7 @@ import pytest
 from handraise.client import connect
 from handraise.core.errors import ConfigError
 from handraise.hosts import local_service
-from handraise.service.ports import free_ports
+from tests.support.ports import spare_ports
 from tests.support.processes import HANDRAISE, run
 from tests.support.service import eventually
 
@@ -23,7 +23,7 @@ START = "from handraise.hosts import local_service as s; s.start(s.DataFolder.of
 def _spare_ports(machine, temporal_at_hand):
     """As if it had run before, so that it keeps off the usual ports."""
     machine.folder.create()
-    api, *temporal = free_ports(0, 0, 0)
+    api, *temporal = spare_ports(3)
     machine.folder.write("url", f"http://127.0.0.1:{api}")
     machine.folder.write("temporal.ports", " ".join(map(str, temporal)))
 

@@ -9,7 +9,7 @@ import pytest
 from filelock import FileLock
 from playwright.async_api import expect
 
-from handraise.service.ports import free_ports
+from tests.support.ports import spare_ports
 from tests.support.service import eventually
 
 INSPECTOR = Path(__file__).parents[2] / "node_modules" / ".bin" / "mcp-inspector"
@@ -27,7 +27,7 @@ async def inspector(start, folder, processes, tmp_path):
         "env": {"PYTHONPATH": os.environ.get("PYTHONPATH", "")},
     }
     (tmp_path / "servers.json").write_text(json.dumps({"mcpServers": {"handraise": server}}))
-    ports = dict(zip(("CLIENT_PORT", "MCP_SANDBOX_PORT", "MCP_APP_ORIGIN_PORT"), free_ports(0, 0, 0), strict=True))
+    ports = dict(zip(("CLIENT_PORT", "MCP_SANDBOX_PORT", "MCP_APP_ORIGIN_PORT"), spare_ports(3), strict=True))
     env = {name: str(port) for name, port in ports.items()} | {
         "HOME": str(tmp_path),
         "HOST": "127.0.0.1",

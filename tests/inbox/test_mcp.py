@@ -3,7 +3,6 @@
 import asyncio
 import json
 import os
-import sys
 from contextlib import AsyncExitStack, suppress
 
 import httpx2
@@ -21,14 +20,16 @@ from handraise.hosts.coding.conversations import note_call
 from handraise.inbox.panel_tools import META
 from handraise.inbox.server import PANEL, build_server
 from tests.inbox.support import APPS, PROTOCOLS, TOKEN, ServiceTransport, over_http, refusal, served, use
+from tests.support.processes import forked_handraise
 from tests.support.service import eventually
 
 
 def on_stdio(folder, *arguments, env=None, **options):
     inherited = {key: value for key, value in os.environ.items() if not key.startswith("CLAUDE")}
+    program, *words = forked_handraise("handraise.inbox.server")
     command = mcp.StdioServerParameters(
-        command=sys.executable,
-        args=["-m", "handraise", "mcp", *arguments],
+        command=program,
+        args=[*words, "mcp", *arguments],
         env=inherited | {"HANDRAISE_DATA": str(folder.path)} | (env or {}),
         cwd=folder.path.parent,
     )

@@ -13,6 +13,7 @@ from fastapi.testclient import TestClient
 import handraise
 from handraise.client.blocking import BlockingClient
 from tests.support.data import ROOT
+from tests.support.forking import forked
 from tests.support.manual import blocks, run_blocks, run_code
 from tests.support.processes import run
 from tests.support.provider import Calls, ProviderServer, verdict
@@ -48,7 +49,7 @@ async def test_the_readmes_program_answers_and_waits_for_the_review_command(serv
     config_of(ROOT / "README.md")
     [program] = blocks(ROOT / "README.md", "python")
 
-    running = asyncio.create_task(run("-c", program, program=[sys.executable]))
+    running = asyncio.create_task(run("-c", program, program=forked("anthropic")))
     await eventually(lambda: running.done() or (tmp_path / ".handraise" / "url").exists(), 150)
     async with handraise.connect() as client:
         await eventually(client.reviews)

@@ -13,8 +13,8 @@ from temporalio.client import Client as Temporal
 
 from handraise.client import Client
 from handraise.service.binary import temporal_binary
-from handraise.service.ports import free_ports
 from tests.support.data import ROOT
+from tests.support.ports import spare_ports
 from tests.support.processes import run
 from tests.support.project import Project
 from tests.support.service import eventually, new_id
@@ -56,7 +56,7 @@ def test_the_image_is_built_from_the_package_alone_and_is_not_root():
 @pytest.fixture
 async def stack(temporal, postgres, tmp_path):
     """A service's commands and environment, with this test's addresses in place of the containers'."""
-    api, probe = free_ports(0, 0)
+    api, probe = spare_ports(2)
     here = {
         "postgresql://postgres@postgres:5432/handraise": postgres.new_database(),
         "temporal:7233": temporal.temporal_address,

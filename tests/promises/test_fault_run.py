@@ -15,6 +15,7 @@ from benchmarks.faults.checker import CHECKS, check, ended_once, judged_first, r
 from benchmarks.faults.deploy import REPLACED, WITHDRAWN
 from benchmarks.faults.evidence import events
 from benchmarks.faults.run import figures, run
+from tests.support.forking import forked
 from tests.support.postgres import postgres_folder
 
 EXPIRED, EDITED, LARGE_REFUND = "ignored-0", "edited-0", "refund-0-of-5000"
@@ -179,7 +180,9 @@ def missed(evidence):
 @pytest.mark.timeout(600)
 @pytest.mark.skipif(not postgres_folder(), reason="Postgres is not installed")
 async def test_the_promises_hold_while_every_part_is_killed_and_the_checker_finds_each_planted_fault(tmp_path):
-    evidence = await run(tmp_path, requests=48, rounds=1, callers=20, seed=1)
+    evidence = await run(
+        tmp_path, requests=48, rounds=1, callers=20, seed=1, python=forked("handraise.models.providers.openai")
+    )
 
     assert [breach for breaches in check(evidence).values() for breach in breaches] == []
     held = figures(evidence)

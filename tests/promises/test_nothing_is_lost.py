@@ -59,7 +59,7 @@ async def test_dev_comes_back_from_kill_9_and_a_deadline_passes_while_everything
         asking = asyncio.create_task(client.ask("support", "mid draft"))
         patient, brief = await held(client, "support", "unsure"), await held(client, "brief", "unsure, briefly")
         await eventually(lambda: project.calls("mid draft"))
-        first_children = psutil.Process(dev.popen.pid).children(recursive=True)
+        first_children = psutil.Process(dev.pid).children(recursive=True)
 
         dev.kill()
         stall.unlink()
@@ -75,7 +75,7 @@ async def test_dev_comes_back_from_kill_9_and_a_deadline_passes_while_everything
 
     second = await run("dev", cwd=tmp_path)
     assert (second.returncode, "already running" in second.stderr) == (1, True)
-    children = psutil.Process(dev.popen.pid).children(recursive=True)
+    children = psutil.Process(dev.pid).children(recursive=True)
     assert children
     assert await dev.stop(signal.SIGINT) == 0
     assert [child for child in first_children + children if is_alive(child)] == []

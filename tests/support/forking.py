@@ -1,67 +1,51 @@
-"""Starting `handraise` as a fork of a process that has done its imports, which take seconds each time."""
+"""Running Python as a fork of a process that has done its imports, which take seconds each time.
+
+`forked()` gives a command to use in place of `python`. It passes its arguments, streams, folder, environment and
+signals to the fork, and ends as the fork does. A test of what gets imported, or one that sets a variable such as
+PYTHONPATH, needs a new Python instead.
+"""
 
 import atexit
-import multiprocessing
+import functools
 import os
-import runpy
-import signal
+import shutil
+import socket
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
-_CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(["handraise.service.embedding", "pytest"])
-
-
-def _for_python(env):
-    return {name: value for name, value in env.items() if name.startswith("PYTHON")}
-
-
-_AS_STARTED = _for_python(os.environ)
+_SUPPORT = Path(__file__).parent
+_LAUNCHER = [sys.executable, "-IS", str(_SUPPORT / "fork_launcher.py")]
+_AS_STARTED = dict(os.environ)
 
 
-def can_fork(args, env):
-    """Other commands import too little to gain, and a variable such as PYTHONPATH needs a new Python."""
-    return args[0] in ("dev", "serve", "worker") and _for_python(env) == _AS_STARTED
+@functools.cache
+def _server():
+    """The address of this process's fork server."""
+    address = Path(tempfile.mkdtemp(prefix="forks-"), "socket")
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(address))
+        listener.listen(64)
+        server = subprocess.Popen(
+            [sys.executable, "-m", "tests.support.fork_server", str(os.getpid())],
+            stdin=listener,
+            cwd=_SUPPORT.parents[1],
+            env={name: value for name, value in _AS_STARTED.items() if not name.startswith(("HANDRAISE_", "OTEL_"))},
+        )
+    atexit.register(shutil.rmtree, address.parent)
+    atexit.register(server.wait)
+    atexit.register(server.kill)
+    return address
 
 
-def _become(args, log, env, cwd):
-    with log.open("ab") as output:
-        os.dup2(output.fileno(), 1)
-        os.dup2(output.fileno(), 2)
-    sys.stdout.reconfigure(line_buffering=True)
-    os.chdir(cwd)
-    os.environ.clear()
-    os.environ.update(env)
-    sys.path.insert(0, str(cwd))
-    sys.argv[1:] = args
-    try:
-        runpy.run_module("handraise", run_name="__main__", alter_sys=True)
-    finally:
-        atexit._run_exitfuncs()  # A fork leaves without them, and traces are flushed there.
+def forked(*modules):
+    """Takes `-m MODULE`, `-c CODE` or a file. `modules` are imported once, beside the service, for every later fork."""
+    return [*_LAUNCHER, str(_server()), ",".join(modules)]
 
 
-class Fork:
-    """A process of its own, with as much of `subprocess.Popen` as tests use."""
-
-    def __init__(self, args, log, env, cwd):
-        self._process = _CONTEXT.Process(target=_become, args=(args, log, env, cwd))
-        self._process.start()
-        self.args, self.pid = args, self._process.pid
-
-    def poll(self):
-        return self._process.exitcode
-
-    returncode = property(poll)
-
-    def wait(self, timeout=None):
-        self._process.join(timeout)
-        if self.poll() is None:
-            raise subprocess.TimeoutExpired(self.args, timeout)
-        return self.poll()
-
-    def send_signal(self, number):
-        if self.poll() is None:
-            os.kill(self.pid, number)
-
-    def kill(self):
-        self.send_signal(signal.SIGKILL)
+def real_pid(popen):
+    """That of the fork, once a command has one."""
+    if popen.args[: len(_LAUNCHER)] == _LAUNCHER and (note := _server().with_name(str(popen.pid))).is_symlink():
+        return int(note.readlink().name)
+    return popen.pid

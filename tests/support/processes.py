@@ -10,18 +10,23 @@ from contextlib import suppress
 import httpx2
 
 from handraise.client import Client
-from handraise.service.ports import free_ports
-from tests.support.forking import Fork, can_fork
+from tests.support.forking import forked, real_pid
+from tests.support.ports import spare_ports
 from tests.support.service import eventually, plain_http
 
 HANDRAISE = [sys.executable, "-m", "handraise"]
+"""In a new Python."""
 
 
-async def run(*args, stdin="", env=None, cwd=None, program=HANDRAISE):
+def forked_handraise(*modules):
+    return [*forked(*modules), "-m", "handraise"]
+
+
+async def run(*args, stdin="", env=None, cwd=None, program=None):
     """Run a command to its end, without blocking a service in this process."""
     return await asyncio.to_thread(
         subprocess.run,
-        [*program, *map(str, args)],
+        [*(program or forked_handraise()), *map(str, args)],
         input=stdin,
         env=os.environ | (env or {}),
         cwd=cwd,
@@ -49,15 +54,15 @@ class Process:
 
     def start(self):
         """Also starts it again after `kill` or `stop`."""
-        program, args = self.command[: len(HANDRAISE)], self.command[len(HANDRAISE) :]
         with self.log.open("wb") as log:
-            if program == HANDRAISE and can_fork(args, self.env):
-                self.popen = Fork(args, self.log, self.env, self.cwd)
-            else:
-                self.popen = subprocess.Popen(
-                    self.command, env=self.env, cwd=self.cwd, stdin=subprocess.DEVNULL, stdout=log, stderr=log
-                )
+            self.popen = subprocess.Popen(
+                self.command, env=self.env, cwd=self.cwd, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
         return self
+
+    @property
+    def pid(self):
+        return real_pid(self.popen)
 
     @property
     def output(self):
@@ -84,7 +89,9 @@ class Process:
 
     def kill(self):
         """kill -9."""
-        self.popen.kill()
+        if self.popen.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, signal.SIGKILL)
         self.popen.wait()
 
     async def stop(self, number=signal.SIGTERM):
@@ -99,14 +106,15 @@ class Processes:
     def __init__(self, folder):
         self.folder, self.started = folder, []
 
-    def spawn(self, *args, env=None, program=HANDRAISE):
+    def spawn(self, *args, env=None, program=None):
         log = self.folder / f"process-{len(self.started)}.log"
-        self.started.append(Process([*program, *map(str, args)], log, os.environ | (env or {}), self.folder))
+        command = [*(program or forked_handraise()), *map(str, args)]
+        self.started.append(Process(command, log, os.environ | (env or {}), self.folder))
         return self.started[-1]
 
     def listening(self, *args, env=None):
         """`dev` or `serve` on a free port. Await its `healthy()`."""
-        [port] = free_ports(0)
+        [port] = spare_ports(1)
         process = self.spawn(*args, "--port", port, env=env)
         process.url = f"http://127.0.0.1:{port}"
         return process
