@@ -1,12 +1,16 @@
 import random
 import re
+import shutil
 from itertools import pairwise
 
+from fastapi import FastAPI
+from httpx2 import ASGITransport
 from playwright.async_api import expect
 
+from handraise.api import pages
 from handraise.api.pages import FOLDER
 from tests.support.browser import DESKTOP, PHONE, serious_violations
-from tests.support.service import agent
+from tests.support.service import agent, plain_http
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script><b>&amp;</b>"
 OVERFLOWS = """[...document.querySelectorAll('html, main, .pane-body, .list-body')]
@@ -119,6 +123,28 @@ async def test_a_trial_is_watched_and_then_found_but_not_charted(start, visit):
     ]:
         await page.goto(f"{service.client.url}/#/{route}")
         await expect(page.get_by_role("alert")).to_contain_text(said)
+
+
+async def test_a_file_is_cached_for_good_only_under_the_digest_of_this_release(tmp_path, monkeypatch):
+    upgraded = shutil.copytree(FOLDER, tmp_path / "dashboard")
+    (upgraded / "lib" / "diff.js").write_text("// Changed.")
+    app = FastAPI()
+    pages.serve_pages(app)
+
+    async def script(http):
+        page = await http.get("/")
+        assert page.headers["cache-control"] == "no-cache"
+        return re.search(r'src="(.+?)"', page.text)[1]
+
+    async def caching(http, path):
+        return (await http.get(path)).raise_for_status().headers["cache-control"]
+
+    async with plain_http(transport=ASGITransport(app), base_url="http://127.0.0.1") as http:
+        old = await script(http)
+        assert "immutable" in await caching(http, old)
+        monkeypatch.setattr(pages, "FOLDER", upgraded)
+        assert "immutable" in await caching(http, await script(http))
+        assert await caching(http, old) == await caching(http, "static/main.js") == "no-cache"
 
 
 async def test_the_policy_is_strict_and_a_diff_always_gives_back_both_texts(start, new_page):
