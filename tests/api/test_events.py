@@ -1,7 +1,9 @@
 import asyncio
+import json
 
 import pytest
 
+from handraise.api.routes import events
 from tests.support.service import agent, eventually
 
 
@@ -34,7 +36,7 @@ async def test_a_stream_that_keeps_resuming_misses_and_repeats_nothing(start):
     assert seen[1:] == [event.id async for event in client.log("request.created", "request.done")]
 
 
-async def test_last_event_id_resumes_a_plain_stream(start):
+async def test_last_event_id_resumes_a_plain_stream_and_an_unnamed_one_names_only_its_pings(start, monkeypatch):
     service = await start(agent())
     http = await service.http("app", "caller")
     await http.post("/v1/agents/support/requests?wait=30", json={"query": "Hi"})
@@ -45,6 +47,12 @@ async def test_last_event_id_resumes_a_plain_stream(start):
 
     assert response.headers["content-type"].startswith("text/event-stream")
     assert first == f"event: {done['type']}" == "event: request.done"
+
+    monkeypatch.setattr(events, "_QUIET", 0.01)
+    async with http.stream("GET", "/v1/events", params={"after": created["id"], "unnamed": True}) as response:
+        lines = (line async for line in response.aiter_lines() if line.startswith(("event:", "data:")))
+        assert json.loads((await anext(lines)).removeprefix("data:")) == done
+        assert [await anext(lines) for _ in range(4)] == ["event: ping", "data: {}"] * 2
 
 
 async def test_a_callback_that_raises_goes_on_getting_events(start):

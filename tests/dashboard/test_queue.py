@@ -1,3 +1,5 @@
+import asyncio
+
 from playwright.async_api import expect
 
 from handraise.core.errors import ModelFailure
@@ -113,6 +115,25 @@ async def test_an_open_page_outlasts_a_restart(start, visit):
     await page.keyboard.press("Enter")
     await showing(page, "After the restart?")
     assert (await service.client.review(review.id)).reasoning == "Not our policy"
+
+
+async def test_a_stream_that_goes_silent_or_meets_a_proxys_error_is_opened_again(start, visit):
+    service = await start(worker=False)
+    page = await visit(service)
+    await page.clock.install()
+    streams = asyncio.Queue()
+    await page.route("**/v1/events*", streams.put_nowait)
+    await page.reload()
+
+    await streams.get()
+    await service.client.assign("chat", "do", "Sent in the gap")
+    await page.clock.fast_forward(40_000)
+    await expect(page.locator(".connection")).to_contain_text("Offline")
+    await (await streams.get()).fulfill(status=502, body="Bad gateway")
+    await (await streams.get()).continue_()
+
+    await expect(page.locator(".connection")).to_be_empty()
+    await expect(page).to_have_title("(1) Queue · handraise")
 
 
 async def test_what_a_failure_held_is_retried_or_rejected_in_bulk_from_a_phone(start, visit):

@@ -22,6 +22,7 @@ router = APIRouter(tags=["events"])
 _POSITION = r"^([0-9]{1,18}|now)$"
 _QUIET = 15
 Types = Annotated[list[str] | None, Query(alias="type", max_length=50, description="Only these types. May repeat.")]
+Unnamed = Annotated[bool, Query(description="Send every event as a `message`, and a `ping` at least every 30 seconds.")]
 
 
 async def _start(
@@ -40,10 +41,19 @@ async def _start(
 
 @router.get("/events", response_class=EventSourceResponse)
 async def stream_events(
-    http: Request, who: Anyone, backend: TheBackend, at: Annotated[int, Depends(_start)], types: Types = None
+    http: Request,
+    who: Anyone,
+    backend: TheBackend,
+    at: Annotated[int, Depends(_start)],
+    types: Types = None,
+    unnamed: Unnamed = False,
 ) -> AsyncIterator[ServerSentEvent]:
-    """Server-sent events. Resume with `Last-Event-ID` or `after`, and nothing is missed."""
+    """Server-sent events. Resume with `Last-Event-ID` or `after`, and nothing is missed.
+
+    A browser's `EventSource` hears only the types that it names. With `unnamed=true`, its `onmessage` hears them all.
+    """
     store, checked = backend.store, time.monotonic()
+    pinged = checked
     # An id with no data gives the client its place before any event has come.
     yield ServerSentEvent(id=str(at), retry=1000)
     with store.feed.watch() as changed, suppress(HandraiseError):
@@ -54,7 +64,12 @@ async def stream_events(
             async with store.read() as db:
                 found, at = await events.after(db, who, at, agents=backend.config.agents, types=types or ())
             for event in found:
-                yield ServerSentEvent(id=str(event.id), event=event.type, raw_data=_one_line(event))
+                name = None if unnamed else event.type
+                yield ServerSentEvent(id=str(event.id), event=name, raw_data=_one_line(event))
+            # The usual ping is a comment, which an EventSource does not pass on.
+            if unnamed and time.monotonic() - pinged >= _QUIET:
+                pinged = time.monotonic()
+                yield ServerSentEvent(event="ping", raw_data="{}")
             if not found:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(changed.wait(), _QUIET)

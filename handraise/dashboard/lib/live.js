@@ -1,6 +1,6 @@
 // The service's event stream. Events only say when to read again, so none has to be replayed after a gap.
 
-import { lostSession, url } from "./api.js";
+import { get, url } from "./api.js";
 
 const SILENCE = 40_000;
 const HIDDEN_EVERY = 30_000;
@@ -27,54 +27,44 @@ export const ofType =
   (event) =>
     prefixes.some((prefix) => event.type.startsWith(prefix));
 
-// Not EventSource: it cannot listen to every type of event, and hides why it failed.
-async function read(stop) {
-  let watchdog = setTimeout(() => stop.abort(), SILENCE);
-  try {
-    const response = await fetch(url("/events", { after: "now" }), { signal: stop.signal });
-    if (response.status === 401) lostSession();
-    if (!response.ok) return;
-    announce("connection", true);
-    announce("event", null);
-    const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-    let rest = "";
-    for (let chunk = await reader.read(); !chunk.done; chunk = await reader.read()) {
-      clearTimeout(watchdog);
-      watchdog = setTimeout(() => stop.abort(), SILENCE);
-      const lines = (rest + chunk.value).split("\n");
-      rest = lines.pop();
-      for (const line of lines) if (line.startsWith("data: ")) announce("event", JSON.parse(line.slice(6)));
-    }
-  } finally {
-    clearTimeout(watchdog);
-  }
-}
-
 /** Stay connected until `signal`. A hidden tab polls instead, as a browser allows only six connections to a host. */
 export function follow(signal) {
-  let stop, timer;
-  const halt = () => {
+  let source, timer;
+  const later = (work, delay) => {
     clearTimeout(timer);
-    stop?.abort();
-    stop = null;
+    timer = setTimeout(work, delay);
   };
-  const connect = async () => {
-    halt();
+  // An EventSource never notices a connection that has gone silent, and gives up at a proxy's first 502.
+  const watch = () => later(lost, SILENCE);
+  function lost() {
+    // It does not say why it was refused. If the session has ended, any other call leads to the sign-in page.
+    if (source.readyState === EventSource.CLOSED) get("/me").catch(() => {});
+    source.close();
+    announce("connection", false);
+    later(connect, 1000);
+  }
+  function connect() {
+    source?.close();
     if (document.hidden) {
       announce("event", null);
-      timer = setTimeout(connect, HIDDEN_EVERY);
-      return;
+      return later(connect, HIDDEN_EVERY);
     }
-    const mine = new AbortController();
-    stop = mine;
-    await read(mine).catch(() => {});
-    if (stop !== mine) return;
-    announce("connection", false);
-    timer = setTimeout(connect, 1000);
-  };
+    source = new EventSource(url("/events", { after: "now", unnamed: true }));
+    source.addEventListener("open", () => {
+      announce("connection", true);
+      announce("event", null);
+    });
+    source.addEventListener("message", ({ data }) => announce("event", JSON.parse(data)));
+    source.addEventListener("error", lost);
+    for (const sign of ["open", "message", "ping"]) source.addEventListener(sign, watch);
+    watch();
+  }
   document.addEventListener("visibilitychange", connect, { signal });
   for (const change of ["online", "offline"]) addEventListener(change, connect, { signal });
-  signal.addEventListener("abort", halt);
+  signal.addEventListener("abort", () => {
+    clearTimeout(timer);
+    source?.close();
+  });
   connect();
 }
 
