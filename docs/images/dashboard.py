@@ -1,21 +1,21 @@
 """Remakes dashboard.png from a real service, with a scripted model and judge. The shop is made up.
 
-    python docs/images/dashboard.py
+    python -m docs.images.dashboard
 
 It needs the dev dependencies, and Chromium on PATH.
 """
 
 import asyncio
 import io
-import shutil
 import tempfile
 from pathlib import Path
 
 from PIL import Image
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 import handraise
 from handraise.testing import ScriptedJudge, ScriptedModel
+from tests.support.browser import launched
 
 PAINT = "I opened a tin of paint and the colour is wrong. Can I still return it?"
 # query: (draft, score)
@@ -96,10 +96,9 @@ async def main():
             handraise.embed(handraise.Config(agents=agents()), data=data) as client,
             await person(client, "reviewer") as reviewer,
             await person(client, "support-lead") as colleague,
-            async_playwright() as playwright,
+            launched() as browser,
         ):
             await set_scene(client, colleague)
-            browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
             page = await browser.new_page(viewport={"width": 1360, "height": 860}, device_scale_factor=1.5)
             await page.goto(await reviewer.sign_in_link())
             await expect(page.locator(".precedent")).to_be_visible(timeout=60_000)

@@ -1,21 +1,21 @@
 """Remakes the tutorial's pictures from a real service, with the tutorial's own config.
 
-    python docs/images/tutorial.py
+    python -m docs.images.tutorial
 
 It needs the dev dependencies, and Chromium on PATH.
 """
 
 import asyncio
 import re
-import shutil
 import tempfile
 from pathlib import Path
 
-from dashboard import held, save_picture
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import expect
 
 import handraise
+from docs.images.dashboard import held, save_picture
 from handraise.cli.init import init
+from tests.support.browser import launched
 
 HERE = Path(__file__).parent
 
@@ -26,8 +26,7 @@ async def main():
         config = Path(folder, "handraise.toml")
         rules = re.search(r"```toml\n(.*?)```", (HERE.parent / "tutorial.md").read_text(), re.DOTALL)[1]
         config.write_text(config.read_text() + rules)
-        async with handraise.embed(config) as client, async_playwright() as playwright:
-            browser = await playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        async with handraise.embed(config) as client, launched() as browser:
             page = await browser.new_page(viewport={"width": 1200, "height": 620})
             await held(client, "Do gift cards expire?", id="gift")
             await page.goto(await client.sign_in_link())
