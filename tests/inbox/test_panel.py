@@ -5,9 +5,9 @@ import re
 import pytest
 from playwright.async_api import expect
 
-from tests.inbox.preview.host import ESBUILD, hosting
+from tests.inbox.preview.host import hosting
 from tests.inbox.support import TOKEN, made_up_tasks
-from tests.support.browser import serious_violations
+from tests.support.browser import ESBUILD, serious_violations
 from tests.support.service import eventually
 
 

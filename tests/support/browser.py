@@ -10,7 +10,9 @@ from pathlib import Path
 import pytest
 from playwright.async_api import async_playwright, expect
 
-AXE = Path(__file__).parents[2] / "node_modules" / "axe-core" / "axe.min.js"
+NODE_MODULES = Path(__file__).parents[2] / "node_modules"
+AXE = NODE_MODULES / "axe-core" / "axe.min.js"
+ESBUILD = NODE_MODULES / ".bin" / "esbuild"
 PATIENCE = 45_000
 """Milliseconds. Only a failing test waits this long."""
 DESKTOP = {"viewport": {"width": 1360, "height": 860}}

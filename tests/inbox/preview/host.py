@@ -12,9 +12,9 @@ from starlette.routing import Route
 
 from handraise.inbox.server import PANEL, build_server
 from tests.inbox.support import APPS, ServiceTransport, served
+from tests.support.browser import ESBUILD
 
 HERE = Path(__file__).parent
-ESBUILD = HERE.parents[2] / "node_modules" / ".bin" / "esbuild"
 
 
 @functools.cache
