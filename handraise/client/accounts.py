@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from handraise.client.replies import read
 from handraise.client.requests import Requests
 from handraise.client.transport import segment
 from handraise.core.accounts.account import PersonRole, Session, User
@@ -11,7 +10,7 @@ from handraise.core.accounts.account import PersonRole, Session, User
 class Accounts(Requests):
     async def whoami(self) -> Session:
         """The name, role and groups under which this client reviews."""
-        return read(Session, await self.call("GET", "/me", person=True))
+        return await self.fetch(Session, "GET", "/me", person=True)
 
     async def sign_in_link(self) -> str:
         """A link that signs a browser on the service's machine in to the dashboard, once, as this client's person."""
@@ -23,11 +22,11 @@ class Accounts(Requests):
     ) -> User:
         """Make an account for a person."""
         body = {"name": name, "password": password, "role": role, "groups": groups}
-        return read(User, await self.call("POST", "/users", body, person=True))
+        return await self.fetch(User, "POST", "/users", body, person=True)
 
     async def users(self) -> list[User]:
         """Every account, with its role and groups."""
-        return [user async for user in self.pages("/users", User)]
+        return await self.listed("/users", User)
 
     async def change_user(
         self,
@@ -40,4 +39,4 @@ class Accounts(Requests):
     ) -> User:
         """What is left out stays as it is."""
         body = {"role": role, "groups": groups, "password": password, "disabled": disabled}
-        return read(User, await self.call("PATCH", f"/users/{segment(name)}", body, person=True))
+        return await self.fetch(User, "PATCH", f"/users/{segment(name)}", body, person=True)

@@ -4,8 +4,8 @@ import uuid
 from typing import Any, Literal, cast
 
 from handraise.client.replies import read
-from handraise.client.requests import _LONG_POLL, Requests, _end, _poll
-from handraise.client.transport import segment
+from handraise.client.requests import Requests
+from handraise.client.transport import LONG_POLL, agent_path, deadline, poll_seconds, segment
 from handraise.core.actions.action import Action, Claim, Place
 from handraise.core.actions.grants import AcceptedRule, Grant, NextCall, Rejection, Suggestion
 from handraise.core.actions.limits import LimitUse
@@ -17,11 +17,6 @@ from handraise.core.rules import Rule, ToolRules
 class Actions(Requests):
     conversation: str | None = None
     """The conversation of tool calls that name neither a conversation nor an id."""
-
-    @property
-    def token(self) -> str:
-        """The token that this client submits with."""
-        return self._tokens[False]
 
     async def act(
         self,
@@ -64,14 +59,14 @@ class Actions(Requests):
             "timeout": timeout,
             "claim": claim and claim.model_dump() | {"key": claim.key or uuid.uuid4().hex},
         }
-        end = _end(wait)
-        params = {"wait": _poll(end), "until": "held"}
-        action = await self.start(f"/agents/{segment(agent)}/actions", body, params=params)
+        end = deadline(wait)
+        params = {"wait": poll_seconds(end), "until": "held"}
+        action = await self.start(agent_path(agent, "actions"), body, params=params)
         return cast(Action, await self._follow(action, end, or_held=or_held))
 
     async def rejoin(self, id: str, *, or_held: bool = False) -> Action:
         """Wait as `act` does, for an action that was sent before."""
-        return cast(Action, await self._follow(await self.get(id), _end(None), or_held=or_held))
+        return cast(Action, await self._follow(await self.get(id), deadline(None), or_held=or_held))
 
     async def claim(
         self, id: str, *, lease: float | None = None, reports: bool = True, key: str | None = None
@@ -81,8 +76,7 @@ class Actions(Requests):
         With no result or `heartbeat` for `lease` seconds, the run is `unknown`. `reports=False` promises no result.
         """
         body = {"key": key or uuid.uuid4().hex, "lease": lease, "reports": reports}
-        found = await self.call("POST", f"/requests/{segment(id)}/claim", body, patience=self.patience)
-        return read(Action, found)
+        return await self.fetch(Action, "POST", f"/requests/{segment(id)}/claim", body, patience=self.patience)
 
     async def heartbeat(self, id: str) -> None:
         """Say that a claimed action is still running."""
@@ -91,50 +85,48 @@ class Actions(Requests):
     async def report(self, id: str, result: Any = None, *, error: str | None = None, unknown: bool = False) -> Action:
         """Record what a claimed action returned or raised, or with `unknown` that there is no telling."""
         body = {"result": result, "error": error} | ({"unknown": True} if unknown else {})
-        found = await self.call("POST", f"/requests/{segment(id)}/result", body, patience=self.patience)
-        return read(Action, found)
+        return await self.fetch(Action, "POST", f"/requests/{segment(id)}/result", body, patience=self.patience)
 
     async def pause(self, id: str, key: str) -> Action:
         """Give up the claim that was made with this `key`, because the tool waits. One more claim lets it go on."""
         body = {"paused": True, "key": key}
-        found = await self.call("POST", f"/requests/{segment(id)}/result", body, patience=self.patience)
-        return read(Action, found)
+        return await self.fetch(Action, "POST", f"/requests/{segment(id)}/result", body, patience=self.patience)
 
     async def result(self, id: str) -> Action:
         """The action once no runner is at work on it."""
         while True:
-            path, params = f"/requests/{segment(id)}/result", {"wait": _LONG_POLL}
-            action = read(Action, await self.call("GET", path, params=params, timeout=_LONG_POLL + 30))
+            path, params = f"/requests/{segment(id)}/result", {"wait": LONG_POLL}
+            action = await self.fetch(Action, "GET", path, params=params, timeout=LONG_POLL + 30)
             if action.run != "claimed" or action.due is None:
                 return action
 
     async def tool_rules(self, agent: str) -> ToolRules:
         """The config's rules for an agent's tools, with the accepted `deny` rules."""
-        found = await self.call("GET", f"/agents/{segment(agent)}/tools")
+        found = await self.call("GET", agent_path(agent, "tools"))
         # An accepted rule may hide one of the config's, which would be a mistake within a config.
         denied = [read(Rule, rule) for rule in found.pop("deny")]
         return read(ToolRules, found).model_copy(update={"deny": denied})
 
     async def limits(self, *, agent: str | None = None) -> list[LimitUse]:
         """How full each limit is."""
-        return [each async for each in self.pages("/limits", LimitUse, agent=agent)]
+        return await self.listed("/limits", LimitUse, agent=agent)
 
     async def grants(self, *, agent: str | None = None) -> list[Grant]:
         """The grants in force, newest first."""
-        return [each async for each in self.pages("/grants", Grant, agent=agent)]
+        return await self.listed("/grants", Grant, agent=agent)
 
     async def revoke_grant(self, id: str) -> NextCall:
         """End a grant, and learn whether another grant or a rule still lets its call run."""
         return await self._undo(f"/grants/{segment(id)}")
 
     async def _undo(self, path: str) -> NextCall:
-        then = read(NextCall, await self.call("GET", f"{path}/next-call", person=True))
+        then = await self.fetch(NextCall, "GET", f"{path}/next-call", person=True)
         await self.call("DELETE", path, person=True)
         return then
 
     async def rejections(self, *, agent: str | None = None) -> list[Rejection]:
         """The rejections that stand, newest first."""
-        return [each async for each in self.pages("/rejections", Rejection, agent=agent)]
+        return await self.listed("/rejections", Rejection, agent=agent)
 
     async def lift_rejection(self, id: str) -> NextCall:
         """Lift a rejection, and learn whether the next such call is asked about or runs unseen."""
@@ -142,16 +134,16 @@ class Actions(Requests):
 
     async def suggestions(self, *, agent: str | None = None) -> list[Suggestion]:
         """The tool rules that recent decisions suggest."""
-        return [each async for each in self.pages("/suggestions", Suggestion, agent=agent)]
+        return await self.listed("/suggestions", Suggestion, agent=agent)
 
     async def accept_rule(self, agent: str, tool: str, effect: Literal["allow", "deny"]) -> AcceptedRule:
         """Put a suggested rule in force. Raises `Conflict` if the decisions no longer suggest it."""
         body = {"tool": tool, "effect": effect}
-        return read(AcceptedRule, await self.call("POST", f"/agents/{segment(agent)}/rules", body, person=True))
+        return await self.fetch(AcceptedRule, "POST", agent_path(agent, "rules"), body, person=True)
 
     async def rules(self, *, agent: str | None = None) -> list[AcceptedRule]:
         """The rules that people accepted."""
-        return [each async for each in self.pages("/rules", AcceptedRule, agent=agent)]
+        return await self.listed("/rules", AcceptedRule, agent=agent)
 
     async def remove_rule(self, id: int) -> None:
         """Take an accepted rule out of force."""

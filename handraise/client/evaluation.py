@@ -9,9 +9,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from handraise.client.learning.examples import agent_path
 from handraise.client.replies import read
-from handraise.client.transport import Transport, as_json
+from handraise.client.transport import Transport, agent_path, as_json
 from handraise.core.errors import Conflict, HandraiseError, Invalid
 from handraise.core.evaluation.report import MAX_FILE, PARALLEL, PER_DAY, Evaluation, EvaluationReport
 from handraise.core.evaluation.row import EvaluatedRow
@@ -80,12 +79,11 @@ class Evaluations(Transport):
     async def evaluation(self, agent: str, id: int, *, wait: float = 0) -> Evaluation:
         """Its progress, and its report as soon as it is done."""
         path = agent_path(agent, "evaluations", id)
-        found = await self.call("GET", path, params={"wait": wait}, person=True, timeout=wait + 30)
-        return read(Evaluation, found)
+        return await self.fetch(Evaluation, "GET", path, params={"wait": wait}, person=True, timeout=wait + 30)
 
     async def evaluations(self, agent: str) -> list[Evaluation]:
         """The agent's evaluations, newest first, without their reports."""
-        return [found async for found in self.pages(agent_path(agent, "evaluations"), Evaluation)]
+        return await self.listed(agent_path(agent, "evaluations"), Evaluation)
 
     def evaluated_rows(self, agent: str, id: int) -> AsyncIterator[EvaluatedRow]:
         """Each row with its results, in the file's order."""

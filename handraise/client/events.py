@@ -96,7 +96,7 @@ class Events(Transport):
 
     async def subscriptions(self) -> list[SubscriptionState]:
         """The named subscriptions, and how far behind each is."""
-        return [each async for each in self.pages("/subscriptions", SubscriptionState)]
+        return await self.listed("/subscriptions", SubscriptionState)
 
     async def unsubscribe(self, name: str, *, owner: str | None = None) -> None:
         """Forget a named subscription and its position. An admin may name its `owner`."""

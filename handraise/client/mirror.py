@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from handraise.client.requests import Requests, with_turns
-from handraise.client.transport import as_json, log, segment
+from handraise.client.transport import agent_path, as_json, log
 from handraise.core.drafting.prompt import Context
 from handraise.core.errors import HandraiseError
 from handraise.core.structured.values import GivenAnswer
@@ -51,7 +51,7 @@ class Mirror(Requests):
         given |= {"id": id or str(uuid.uuid4()), "conversation": conversation}
         try:
             body = with_turns({key: value for key, value in given.items() if value is not None})
-            self.outbox.add(f"/agents/{segment(agent)}/requests", as_json(body | {"dry_run": True}))
+            self.outbox.add(agent_path(agent, "requests"), as_json(body | {"dry_run": True}))
         except Exception as error:
             self.outbox.drop(error.message if isinstance(error, HandraiseError) else type(error).__name__)
         return Queued()

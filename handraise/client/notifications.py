@@ -2,7 +2,6 @@
 
 from collections.abc import AsyncIterator
 
-from handraise.client.replies import read
 from handraise.client.requests import Requests
 from handraise.client.transport import segment
 from handraise.core.notifications.delivery import ChannelStatus, ChannelTest, Delivery, DeliveryState
@@ -11,16 +10,16 @@ from handraise.core.notifications.delivery import ChannelStatus, ChannelTest, De
 class Notifications(Requests):
     async def channels(self) -> list[ChannelStatus]:
         """The notifications and webhooks, each with its pending and failed counts."""
-        return [channel async for channel in self.pages("/channels", ChannelStatus)]
+        return await self.listed("/channels", ChannelStatus)
 
     async def test_channel(self, name: str) -> ChannelTest:
         """Send a test message, once."""
         path = f"/channels/{segment(name)}/test"
-        return read(ChannelTest, await self.call("POST", path, person=True, timeout=90))
+        return await self.fetch(ChannelTest, "POST", path, person=True, timeout=90)
 
     async def retry_channel(self, name: str) -> ChannelStatus:
         """Retry every delivery that failed on this channel."""
-        return read(ChannelStatus, await self.call("POST", f"/channels/{segment(name)}/retry", person=True))
+        return await self.fetch(ChannelStatus, "POST", f"/channels/{segment(name)}/retry", person=True)
 
     def deliveries(self, *, state: DeliveryState | None = None, channel: str | None = None) -> AsyncIterator[Delivery]:
         """What has not been sent, newest first."""
@@ -28,7 +27,7 @@ class Notifications(Requests):
 
     async def retry_delivery(self, id: int) -> Delivery:
         """Give a failed delivery all its attempts again."""
-        return read(Delivery, await self.call("POST", f"/deliveries/{segment(id)}/retry", person=True))
+        return await self.fetch(Delivery, "POST", f"/deliveries/{segment(id)}/retry", person=True)
 
     async def dismiss_delivery(self, id: int) -> None:
         """Drop a failed or pending delivery."""

@@ -1,14 +1,12 @@
 """Asking, checking, and following a request to its end."""
 
-import math
 import time
 import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, cast
 
-from handraise.client.replies import read
-from handraise.client.transport import Transport, log, segment
+from handraise.client.transport import LONG_POLL, Transport, agent_path, deadline, log, poll_seconds, segment
 from handraise.core.drafting.prompt import Context
 from handraise.core.errors import Conflict, Invalid, Unavailable
 from handraise.core.kinds import AnyRequest
@@ -21,9 +19,6 @@ from handraise.models.functions import call_function
 
 Reviser = Callable[[str], GivenAnswer | Awaitable[GivenAnswer]]
 """From the judge's feedback to a new draft."""
-
-# Shorter than the idle limit of most proxies.
-_LONG_POLL = 25.0
 
 
 class Requests(Transport):
@@ -42,9 +37,8 @@ class Requests(Transport):
     ) -> Answer:
         """Send a question, or with `draft` a check, and return at once. `wait_for` gets the result."""
         body = {"query": query, "id": id, "context": context, "conversation": conversation, "metadata": metadata}
-        return await self._question(
-            agent, body | {"draft": draft, "confidence": confidence, "dry_run": dry_run}, wait=0
-        )
+        own = {"draft": draft, "confidence": confidence, "dry_run": dry_run}
+        return await self._question(agent, body | own, wait=0)
 
     async def ask(
         self,
@@ -82,11 +76,9 @@ class Requests(Transport):
     ) -> Answer:
         """As `ask`, for text that your own agent wrote. `revise` redrafts, where the agent sets `share_feedback`."""
         body = {"query": query, "id": id, "context": context, "conversation": conversation, "metadata": metadata}
-        own = {"confidence": confidence, "revise": revise is not None, "dry_run": dry_run}
         # A draft of None would be left out of the body, and turn the check into a question.
-        return await self._question(
-            agent, body | own | {"draft": "" if draft is None else draft}, wait=wait, revise=revise
-        )
+        own = {"draft": "" if draft is None else draft, "confidence": confidence, "revise": revise is not None}
+        return await self._question(agent, body | own | {"dry_run": dry_run}, wait=wait, revise=revise)
 
     async def send(self, agent: str, question: Question) -> Answer:
         """Return as soon as the request is done or held, however long the models take."""
@@ -94,7 +86,7 @@ class Requests(Transport):
 
     async def dry_runs(self, agent: str) -> DryRunReport:
         """How the agent's dry runs have ended so far."""
-        return read(DryRunReport, await self.call("GET", f"/agents/{segment(agent)}/dry-runs", person=True))
+        return await self.fetch(DryRunReport, "GET", agent_path(agent, "dry-runs"), person=True)
 
     async def _question(
         self,
@@ -105,37 +97,34 @@ class Requests(Transport):
         revise: Reviser | None = None,
         or_held: bool = False,
     ) -> Answer:
-        end = _end(wait)
-        path = f"/agents/{segment(agent)}/requests"
-        request = await self.start(path, body, params={"wait": _poll(end), "until": "held"})
+        end = deadline(wait)
+        params = {"wait": poll_seconds(end), "until": "held"}
+        request = await self.start(agent_path(agent, "requests"), body, params=params)
         return cast(Answer, await self._follow(request, end, revise, or_held))
 
     async def start(self, path: str, body: dict[str, Any], *, params: dict[str, Any] | None = None) -> AnyRequest:
         """Post a request of any kind. It gets its id here, so sending it again after a lost reply is safe."""
         given = {"id": str(uuid.uuid4())} | {key: value for key, value in body.items() if value is not None}
-        found = await self.call(
-            "POST", path, with_turns(given), params=params, patience=self.patience, timeout=_LONG_POLL + 30
-        )
-        return read(AnyRequest, found)
+        sending = {"params": params, "patience": self.patience, "timeout": LONG_POLL + 30}
+        return await self.fetch(AnyRequest, "POST", path, with_turns(given), **sending)
 
     async def get(self, id: str) -> AnyRequest:
         """The request as it is now."""
-        return read(AnyRequest, await self.call("GET", f"/requests/{segment(id)}", person=True))
+        return await self.fetch(AnyRequest, "GET", f"/requests/{segment(id)}", person=True)
 
     async def wait_for(self, id: str, *, wait: float | None = None) -> AnyRequest:
         """The request when it is done, through any restart of the service, or as it is after `wait` seconds."""
-        end = _end(wait)
+        end = deadline(wait)
         return await self._follow(await self.get(id), end)
 
     async def cancel(self, id: str) -> AnyRequest:
         """End a request and close its review. Raises `Conflict` if it has already ended otherwise."""
-        found = await self.call("POST", f"/requests/{segment(id)}/cancel", patience=self.patience)
-        return read(AnyRequest, found)
+        return await self.fetch(AnyRequest, "POST", f"/requests/{segment(id)}/cancel", patience=self.patience)
 
     async def feedback(self, id: str, reason: str = "") -> FeedbackState:
         """Report that a released answer turned out wrong. A reviewer looks at it, and their decision teaches."""
         path = f"/requests/{segment(id)}/feedback"
-        return read(FeedbackState, await self.call("POST", path, {"reason": reason}, patience=self.patience))
+        return await self.fetch(FeedbackState, "POST", path, {"reason": reason}, patience=self.patience)
 
     def review_url(self, id: str) -> str:
         """The address of a request's review in the dashboard."""
@@ -159,16 +148,13 @@ class Requests(Transport):
             if time.monotonic() >= end:
                 break
             with suppress(Unavailable):  # Only when `end` has come: the request is still safe with the service.
-                found = await self.call(
-                    "GET",
-                    f"/requests/{segment(request.id)}",
-                    params={"wait": _poll(end), "until": "done" if held else "held"},
-                    person=True,
-                    patience=max(end - time.monotonic(), 0),
-                    timeout=_LONG_POLL + 30,
-                )
-                request = read(AnyRequest, found)
+                request = await self._poll(request.id, "done" if held else "held", end)
         return request
+
+    async def _poll(self, id: str, until: str, end: float) -> AnyRequest:
+        params, left = {"wait": poll_seconds(end), "until": until}, max(end - time.monotonic(), 0)
+        sending = {"params": params, "patience": left, "timeout": LONG_POLL + 30}
+        return await self.fetch(AnyRequest, "GET", f"/requests/{segment(id)}", person=True, **sending)
 
     async def _redraft(self, request: Answer, revise: Reviser | None) -> None:
         """A redraft that fails, or that nobody is there to make, sends the last draft to review."""
@@ -196,11 +182,3 @@ def with_turns(body: dict[str, Any]) -> dict[str, Any]:
         return body | {"context": context | {"messages": turns_of(context["messages"])}}
     except ValueError as error:
         raise Invalid(f"context.messages: {error}") from None
-
-
-def _end(wait: float | None) -> float:
-    return time.monotonic() + (math.inf if wait is None else wait)
-
-
-def _poll(end: float) -> float:
-    return round(min(max(end - time.monotonic(), 0), _LONG_POLL), 3)

@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from typing import Any
 
-from handraise.client.replies import read
 from handraise.client.transport import Transport, segment
 from handraise.core.actions.unclaimed import Unclaimed
 from handraise.core.kinds import AnyReview
@@ -27,11 +26,11 @@ class Reviews(Transport):
 
     async def unclaimed(self, *, agent: str | None = None) -> list[Unclaimed]:
         """The approved calls that nobody has claimed yet, and those of the last week that lapsed so."""
-        return [each async for each in self.pages("/unclaimed", Unclaimed, agent=agent)]
+        return await self.listed("/unclaimed", Unclaimed, agent=agent)
 
     async def review(self, id: str) -> AnyReview:
         """One review, open or not."""
-        return read(AnyReview, await self.call("GET", f"/reviews/{segment(id)}", person=True))
+        return await self.fetch(AnyReview, "GET", f"/reviews/{segment(id)}", person=True)
 
     async def decide(
         self,
@@ -49,7 +48,7 @@ class Reviews(Transport):
         `more` takes the other fields of `Decision`, such as `arguments` and `teach`.
         """
         body = {"decision": decision, "reasoning": reasoning, "answer": answer, "version": version, **more}
-        return read(AnyReview, await self.call("POST", f"/reviews/{segment(id)}/decision", body, person=True))
+        return await self.fetch(AnyReview, "POST", f"/reviews/{segment(id)}/decision", body, person=True)
 
     async def retry(self, id: str) -> None:
         """Run the failed model or judge of a held request again."""

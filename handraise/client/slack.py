@@ -1,6 +1,5 @@
 """The client's calls for the links between Slack users and accounts."""
 
-from handraise.client.replies import read
 from handraise.client.requests import Requests
 from handraise.client.transport import segment
 from handraise.core.slack.links import SlackLink
@@ -10,7 +9,7 @@ class SlackLinks(Requests):
     async def link_slack_user(self, name: str, slack_user: str) -> SlackLink:
         """Let the Slack user with this member ID decide as the account `name`."""
         body = {"slack_user": slack_user}
-        return read(SlackLink, await self.call("PUT", f"/slack/links/{segment(name)}", body, person=True))
+        return await self.fetch(SlackLink, "PUT", f"/slack/links/{segment(name)}", body, person=True)
 
     async def unlink_slack_user(self, name: str) -> None:
         """Stop the account's Slack user from deciding as it."""
@@ -18,4 +17,4 @@ class SlackLinks(Requests):
 
     async def slack_links(self) -> list[SlackLink]:
         """Each account that a Slack user decides as."""
-        return [link async for link in self.pages("/slack/links", SlackLink)]
+        return await self.listed("/slack/links", SlackLink)

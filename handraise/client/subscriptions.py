@@ -1,19 +1,19 @@
 """One replica's share of a named subscription: take an event, show signs of life, and say how it ended."""
 
 import asyncio
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from handraise.client.replies import read
-from handraise.client.transport import Transport, log, segment
+from handraise.client.transport import LONG_POLL, Transport, log, segment
 from handraise.core.errors import HandraiseError, RateLimited, Unavailable
 from handraise.core.event import Event
 from handraise.core.page import Page
 from handraise.core.subscriptions import Taken
 from handraise.models.functions import call_function
 
-_LONG_POLL = 25
 _GRACE = 5
 """Seconds that callbacks get to finish when the subscription ends, so that a deploy seldom cuts a tool short."""
 
@@ -29,16 +29,12 @@ class Replica:
         self._client, self._name, self._callback, self._at_once, self._lease = client, name, callback, at_once, lease
 
     async def _send(self, method: str, path: str, body: object, **options: Any) -> Any:
-        # Not `call`, which waits until every subscription, this one too, is listening.
         path = f"/subscriptions/{segment(self._name)}{path}"
-        return await self._client._send(method, path, body, person=True, **options)
-
-    async def _until_answered(self, method: str, path: str, body: object, **options: Any) -> Any:
-        return await self._send(method, path, body, patience=float("inf"), **options)
+        return await self._client.call(method, path, body, person=True, in_subscription=True, **options)
 
     async def run(self, wanted: dict[str, Any], listening: Callable[[], None]) -> None:
         """Until it is cancelled, or the service refuses it."""
-        await self._until_answered("PUT", "", wanted)
+        await self._send("PUT", "", wanted, patience=math.inf)
         listening()
         busy: set[asyncio.Task[None]] = set()
         try:
@@ -48,8 +44,8 @@ class Replica:
                     await asyncio.wait(busy, return_when=asyncio.FIRST_COMPLETED)
                     continue
                 terms = {"limit": self._at_once - len(busy), "lease": self._lease}
-                waiting: dict[str, Any] = {"params": {"wait": _LONG_POLL}, "timeout": _LONG_POLL + 30}
-                found = read(Page[Taken], await self._until_answered("POST", "/take", terms, **waiting))
+                waiting: dict[str, Any] = {"params": {"wait": LONG_POLL}, "timeout": LONG_POLL + 30}
+                found = read(Page[Taken], await self._send("POST", "/take", terms, patience=math.inf, **waiting))
                 busy.update(asyncio.create_task(self._deliver(taken)) for taken in found.items)
                 if not found.items:  # A service that is stopping answers at once.
                     await asyncio.sleep(0.1)

@@ -4,8 +4,8 @@ from collections.abc import AsyncIterator, Sequence
 from typing import Any, Literal, cast
 
 from handraise.client.replies import read
-from handraise.client.requests import Requests, _end, _poll
-from handraise.client.transport import segment
+from handraise.client.requests import Requests
+from handraise.client.transport import deadline, poll_seconds, segment
 from handraise.core.accounts.identity import LOCAL_CALLER
 from handraise.core.tasks import Conversation, Inbox, Response, Task, TaskKind, tasks_url
 
@@ -40,17 +40,17 @@ class Tasks(Requests):
     ) -> Inbox:
         """Start or resume a conversation. `idle` says whether its agent has stopped and waits for a prompt."""
         body = {"project": project, "host": host, "idle": idle}
-        return read(Inbox, await self.call("PUT", _path(conversation), body, patience=self.patience))
+        return await self.fetch(Inbox, "PUT", _path(conversation), body, patience=self.patience)
 
     async def inbox(self, conversation: str, *, wait: float = 0, until: Literal["saved", "unread"] = "saved") -> Inbox:
         """A conversation's tasks. Waits up to `wait` seconds for a response, while a task is open to get one."""
-        end = _end(wait)
+        end = deadline(wait)
         while True:
-            seconds = _poll(end)
+            seconds = poll_seconds(end)
             params = {"wait": seconds, "until": until}
-            inbox = read(Inbox, await self.call("GET", _path(conversation), params=params, timeout=seconds + 30))
+            inbox = await self.fetch(Inbox, "GET", _path(conversation), params=params, timeout=seconds + 30)
             arrived = inbox.saved if until == "saved" else inbox.unread
-            if arrived or not inbox.open or inbox.conversation.ended_at or not _poll(end):
+            if arrived or not inbox.open or inbox.conversation.ended_at or not poll_seconds(end):
                 return inbox
 
     async def hand_over(self, conversation: str, responses: Sequence[str] | None = None) -> list[Response]:
@@ -72,7 +72,7 @@ class Tasks(Requests):
 
     async def end_conversation(self, conversation: str) -> Conversation:
         """Its tasks stay open, and a person can now take them over."""
-        return read(Conversation, await self.call("POST", _path(conversation, "/end"), patience=self.patience))
+        return await self.fetch(Conversation, "POST", _path(conversation, "/end"), patience=self.patience)
 
     def inboxes(self, conversation: str | None = None) -> AsyncIterator[Inbox]:
         """As a person: every conversation with an open task or an unread response."""
@@ -83,7 +83,7 @@ class Tasks(Requests):
     ) -> Inbox:
         """As a person: move what the ended conversation `source` left into `conversation`."""
         body, path = {"source": source, "tasks": tasks}, _path(conversation, "/take-over")
-        return read(Inbox, await self.call("POST", path, body, params={"caller": caller}, person=True))
+        return await self.fetch(Inbox, "POST", path, body, params={"caller": caller}, person=True)
 
     def tasks_url(self, conversation: str) -> str:
         """The address of a conversation's tasks in the dashboard."""

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import logging
+import math
 import ssl
 import time
 from collections.abc import AsyncIterator
@@ -24,12 +25,28 @@ if TYPE_CHECKING:  # It is loaded at the first call, so that an app starts soone
 log = logging.getLogger("handraise")
 T = TypeVar("T")
 
+LONG_POLL = 25.0
+"""Seconds for which the service may hold a reply back. Shorter than the idle limit of most proxies."""
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _BY_CODE = {error.code: error for error in errors.HandraiseError.__subclasses__()}
 
 
 def segment(text: str | int) -> str:
     """Text as one segment of a URL's path."""
     return quote(str(text), safe="", errors="backslashreplace").replace(".", "%2E")
+
+
+def agent_path(agent: str, *parts: str | int) -> str:
+    return "/agents/" + "/".join(segment(part) for part in (agent, *parts))
+
+
+def deadline(wait: float | None) -> float:
+    return time.monotonic() + (math.inf if wait is None else wait)
+
+
+def poll_seconds(end: float) -> float:
+    """How long the next call may wait, on the way to the deadline `end`."""
+    return round(min(max(end - time.monotonic(), 0), LONG_POLL), 3)
 
 
 def as_json(body: object) -> str:
@@ -49,7 +66,9 @@ class Transport:
         self.url = url.rstrip("/")
         self.patience = patience
         """For how many seconds a call that is safe to repeat waits for a service that is away."""
-        self._tokens = {False: token.strip(), True: person_token or token.strip()}
+        self.token = token.strip()
+        """The token that this client submits with."""
+        self._person_token = person_token or self.token
         self._subscribing: set[asyncio.Future[None]] = set()
         self._background: set[asyncio.Task[None]] = set()
 
@@ -57,7 +76,7 @@ class Transport:
     def _http(self) -> "httpx2.AsyncClient":
         import httpx2
 
-        is_local = urlsplit(self.url).hostname in ("127.0.0.1", "localhost", "::1")
+        is_local = urlsplit(self.url).hostname in LOOPBACK
         return httpx2.AsyncClient(
             base_url=f"{self.url}/v1",
             limits=httpx2.Limits(max_connections=None),
@@ -79,7 +98,8 @@ class Transport:
         await self._http.aclose()
 
     def _headers(self, person: bool) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self._tokens[person]}", "Content-Type": "application/json"}
+        token = self._person_token if person else self.token
+        return {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
 
     async def call(
         self,
@@ -91,23 +111,12 @@ class Transport:
         person: bool = False,
         patience: float | None = None,
         timeout: float = 30.0,
+        in_subscription: bool = False,
     ) -> Any:
         """One call under /v1. Only a GET is repeated, unless `patience` says that this call is safe to repeat."""
-        if self._subscribing:  # So that a subscription made before this call sees its events.
+        # So that a subscription made before this call sees its events. Its own calls must not wait for it.
+        if self._subscribing and not in_subscription:
             await asyncio.wait(self._subscribing, timeout=self.patience)
-        return await self._send(method, path, body, params=params, person=person, patience=patience, timeout=timeout)
-
-    async def _send(
-        self,
-        method: str,
-        path: str,
-        body: object,
-        *,
-        params: dict[str, Any] | None = None,
-        person: bool = False,
-        patience: float | None = None,
-        timeout: float = 30.0,
-    ) -> Any:
         content = None if body is None else as_json(body)
         if patience is None:
             patience = self.patience if method == "GET" else 0
@@ -126,6 +135,10 @@ class Transport:
                 asked = error.details.get("retry_after")
                 await asyncio.sleep(min(asked if isinstance(asked, int | float) else pause, left))
                 pause = min(pause * 2, 1.0)
+
+    async def fetch(self, shape: TypeForm[T], method: str, path: str, body: object = None, **options: Any) -> T:
+        """As `call`, with the reply read as a `shape`."""
+        return read(shape, await self.call(method, path, body, **options))
 
     async def _once(
         self, method: str, path: str, content: str | None, params: dict[str, Any], person: bool, timeout: float
@@ -163,6 +176,10 @@ class Transport:
                 yield read(item, found)
             if (cursor := page["next"]) is None:
                 return
+
+    async def listed(self, path: str, item: TypeForm[T], **params: Any) -> list[T]:
+        """As `pages`, all at once."""
+        return [each async for each in self.pages(path, item, **params)]
 
 
 def error_of(response: "httpx2.Response") -> HandraiseError:

@@ -5,9 +5,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from handraise.client.replies import read
 from handraise.client.requests import Requests
-from handraise.client.transport import segment
+from handraise.client.transport import agent_path, segment
 from handraise.core.drafting.options import choice_of
 from handraise.core.drafting.prompt import Context, Precedent
 from handraise.core.errors import Invalid
@@ -29,19 +28,15 @@ from handraise.core.structured.values import GivenAnswer
 from handraise.core.text import excerpt, fold
 
 
-def agent_path(agent: str, *parts: str | int) -> str:
-    return "/agents/" + "/".join(segment(part) for part in (agent, *parts))
-
-
 class Examples(Requests):
     async def guidance(self, agent: str, query: str) -> Guidance:
         """The active lessons and nearest examples, to draft with yourself. The agent must set `share_guidance`."""
-        found = await self.call("POST", agent_path(agent, "guidance"), {"query": query}, patience=self.patience)
-        return read(Guidance, found)
+        path = agent_path(agent, "guidance")
+        return await self.fetch(Guidance, "POST", path, {"query": query}, patience=self.patience)
 
     async def similar(self, review: str) -> list[Similar]:
         """How people decided the queries nearest to this review's."""
-        return [found async for found in self.pages(f"/reviews/{segment(review)}/similar", Similar)]
+        return await self.listed(f"/reviews/{segment(review)}/similar", Similar)
 
     async def teaching(
         self,
@@ -58,15 +53,14 @@ class Examples(Requests):
         """
         body = {"decision": decision, "reasoning": reasoning, "answer": answer}
         path, params = f"/reviews/{segment(review)}/teaching", {"rewrite": rewrite}
-        found = await self.call("POST", path, body, params=params, person=True, timeout=90)
-        return read(Teaching, found)
+        return await self.fetch(Teaching, "POST", path, body, params=params, person=True, timeout=90)
 
     async def teach(
         self, review: str, decision: Choice, reasoning: str = "", *, answer: GivenAnswer | None = None, **more: Any
     ) -> Taught:
         """Decide a review that has ended, for teaching only. `more` takes `example`."""
         body = {"decision": decision, "reasoning": reasoning, "answer": answer, **more}
-        return read(Taught, await self.call("POST", f"/reviews/{segment(review)}/teach", body, person=True))
+        return await self.fetch(Taught, "POST", f"/reviews/{segment(review)}/teach", body, person=True)
 
     async def examples(
         self, agent: str, *, state: ExampleState | None = None, search: str | None = None, limit: int | None = None
@@ -82,29 +76,29 @@ class Examples(Requests):
 
     async def example(self, agent: str, id: int) -> Example:
         """One example, with its state."""
-        return read(Example, await self.call("GET", agent_path(agent, "examples", id), person=True))
+        return await self.fetch(Example, "GET", agent_path(agent, "examples", id), person=True)
 
     async def propose_rewrite(self, agent: str, id: int) -> Teaching:
         """A general rewrite of an unconfirmed example, to pass to `confirm_example`."""
         path = agent_path(agent, "examples", id, "rewrite")
-        return read(Teaching, await self.call("POST", path, person=True, timeout=90))
+        return await self.fetch(Teaching, "POST", path, person=True, timeout=90)
 
     async def confirm_example(
         self, agent: str, id: int, example: Precedent | Mapping[str, str] | None = None
     ) -> Example:
         """Let other customers' prompts show it as it stands, or else `example` in its place."""
         path = agent_path(agent, "examples", id, "confirm")
-        return read(Example, await self.call("POST", path, {"example": example}, person=True))
+        return await self.fetch(Example, "POST", path, {"example": example}, person=True)
 
     async def withdraw_example(self, agent: str, id: int, reason: str = "") -> Example:
         """Take it, and the lessons drawn from it, out of every version at once and for good."""
         path = agent_path(agent, "examples", id, "withdraw")
-        return read(Example, await self.call("POST", path, {"reason": reason}, person=True))
+        return await self.fetch(Example, "POST", path, {"reason": reason}, person=True)
 
     async def restore_example(self, agent: str, id: int, reason: str = "") -> Example:
         """Have the next run try an example that was set aside."""
         path = agent_path(agent, "examples", id, "restore")
-        return read(Example, await self.call("POST", path, {"reason": reason}, person=True))
+        return await self.fetch(Example, "POST", path, {"reason": reason}, person=True)
 
     async def import_examples(
         self,
@@ -118,7 +112,8 @@ class Examples(Requests):
 
         `confirmed` vouches that other customers' prompts may show them all.
         """
-        options, names = await self._options(agent), iter(places)
+        active = await self.call("GET", agent_path(agent, "policies", "active"), person=True)
+        options, names = active["spec"]["options"], iter(places)
         valid = [_valid(given, options, next(names, f"example {n}")) for n, given in enumerate(examples, 1)]
         # Here and not only in the service, which sees one batch at a time: the last row on a query stands.
         rows = sorted({fold(example.query): place for place, example in enumerate(valid)}.values())
@@ -130,15 +125,9 @@ class Examples(Requests):
             added, vouched, sent = added + done["added"], vouched + done["confirmed"], sent + len(batch)
         return Imported(added=added, known=len(valid) - added, confirmed=vouched, unconfirmed=waiting)
 
-    async def _options(self, agent: str) -> list[str]:
-        options: list[str] = (await self.call("GET", agent_path(agent, "policies", "active"), person=True))["spec"][
-            "options"
-        ]
-        return options
-
     async def cases(self, agent: str) -> list[KeptCase]:
         """The config's cases, then those that were added."""
-        return [case async for case in self.pages(agent_path(agent, "cases"), KeptCase)]
+        return await self.listed(agent_path(agent, "cases"), KeptCase)
 
     async def add_case(
         self,
@@ -152,14 +141,14 @@ class Examples(Requests):
     ) -> KeptCase:
         """Check every later version against this query."""
         body = {"query": query, "expected": expected, "hint": hint, "must_pass": must_pass, "context": context or {}}
-        return read(KeptCase, await self.call("POST", agent_path(agent, "cases"), body, person=True))
+        return await self.fetch(KeptCase, "POST", agent_path(agent, "cases"), body, person=True)
 
     async def case_from_example(
         self, agent: str, example: int, *, hint: str | None = None, must_pass: bool = False
     ) -> KeptCase:
         """Check every later version against this example."""
         path, body = agent_path(agent, "examples", example, "case"), {"hint": hint, "must_pass": must_pass}
-        return read(KeptCase, await self.call("POST", path, body, person=True))
+        return await self.fetch(KeptCase, "POST", path, body, person=True)
 
     async def remove_case(self, agent: str, id: str | int) -> None:
         """Remove a case that was added. Raises `Conflict` for one in the config."""

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from handraise.client.learning.examples import Examples, agent_path
+from handraise.client.learning.examples import Examples
 from handraise.client.replies import read
-from handraise.client.transport import segment
+from handraise.client.transport import agent_path, segment
 from handraise.core.errors import Conflict
 from handraise.core.learning.policy import Diff, PolicyVersion
 from handraise.core.learning.report import Report
@@ -24,13 +24,13 @@ def _activation_path(agent: str, version: int | None) -> str:
 class Learning(Examples):
     async def learn(self, agent: str) -> Report:
         """Run learning now, and wait for its report."""
-        report = read(Report, await self.call("POST", agent_path(agent, "learn"), params=_WAIT, person=True))
+        report = await self.fetch(Report, "POST", agent_path(agent, "learn"), params=_WAIT, person=True)
         return await self._ended(report)
 
     async def _ended(self, report: Report) -> Report:
         while report.outcome == "running":
             path = agent_path(report.agent, "runs", report.id)
-            report = read(Report, await self.call("GET", path, params=_WAIT, person=True))
+            report = await self.fetch(Report, "GET", path, params=_WAIT, person=True)
         return report
 
     async def learning_runs(self, agent: str, *, limit: int = 20) -> list[Report]:
@@ -40,25 +40,25 @@ class Learning(Examples):
 
     async def learning_run(self, agent: str, run: int) -> Report:
         """The report of one learning run."""
-        return read(Report, await self.call("GET", agent_path(agent, "runs", run), person=True))
+        return await self.fetch(Report, "GET", agent_path(agent, "runs", run), person=True)
 
     async def policies(self, agent: str) -> list[PolicyVersion]:
         """Every version, newest first."""
-        return [version async for version in self.pages(agent_path(agent, "policies"), PolicyVersion)]
+        return await self.listed(agent_path(agent, "policies"), PolicyVersion)
 
     async def policy(self, agent: str, version: int | None = None) -> PolicyVersion:
         """One version, by default the active one."""
         path = agent_path(agent, "policies", "active" if version is None else version)
-        return read(PolicyVersion, await self.call("GET", path, person=True))
+        return await self.fetch(PolicyVersion, "GET", path, person=True)
 
     async def diff(self, agent: str, version: int, against: int | None = None) -> Diff:
         """What `version` changes from `against`, by default the version that it was made from."""
         path = agent_path(agent, "policies", version, "diff")
-        return read(Diff, await self.call("GET", path, params={"against": against}, person=True))
+        return await self.fetch(Diff, "GET", path, params={"against": against}, person=True)
 
     async def preview(self, agent: str, version: int | None = None) -> Diff:
         """What activating `version` would add and undo. With no version, what a rollback would."""
-        return read(Diff, await self.call("GET", _activation_path(agent, version), person=True))
+        return await self.fetch(Diff, "GET", _activation_path(agent, version), person=True)
 
     async def activate(
         self, agent: str, version: int, reason: str = "", *, active: int | None = None, force: bool = False
@@ -80,11 +80,11 @@ class Learning(Examples):
     async def discard(self, agent: str, version: int, reason: str = "") -> PolicyVersion:
         """Turn down a waiting candidate, and set aside the examples that it would have added."""
         path = agent_path(agent, "policies", version, "discard")
-        return read(PolicyVersion, await self.call("POST", path, {"reason": reason}, person=True))
+        return await self.fetch(PolicyVersion, "POST", path, {"reason": reason}, person=True)
 
     async def gate_suggestions(self, agent: str) -> list[Suggestion]:
         """The changes to the gate that the latest decisions speak for."""
-        return [found async for found in self.pages(agent_path(agent, "suggestions"), Suggestion)]
+        return await self.listed(agent_path(agent, "suggestions"), Suggestion)
 
     async def accept_gate_suggestion(self, agent: str, id: str) -> PolicyVersion:
         """Make and activate a version with this change to the gate."""
@@ -92,7 +92,7 @@ class Learning(Examples):
 
     async def _activated(self, agent: str, path: str, body: object) -> PolicyVersion:
         try:
-            return read(PolicyVersion, await self.call("POST", path, body, params=_WAIT, person=True))
+            return await self.fetch(PolicyVersion, "POST", path, body, params=_WAIT, person=True)
         except Conflict as refusal:
             if not (refusal.details.get("checking") and isinstance(run := refusal.details.get("run"), int)):
                 raise
@@ -103,16 +103,16 @@ class Learning(Examples):
 
     async def proof(self, agent: str, version: int | None = None) -> ProofStanding:
         """The threshold and error rate that spot checks show, by default for the active version."""
-        found = await self.call("GET", agent_path(agent, "proof"), params={"version": version}, person=True)
-        return read(ProofStanding, found)
+        path = agent_path(agent, "proof")
+        return await self.fetch(ProofStanding, "GET", path, params={"version": version}, person=True)
 
     async def spot_checks(self, *, agent: str | None = None, state: CheckState = "open") -> list[SpotCheck]:
         """Spot checks, oldest first."""
-        return [check async for check in self.pages("/spot-checks", SpotCheck, agent=agent, state=state)]
+        return await self.listed("/spot-checks", SpotCheck, agent=agent, state=state)
 
     async def spot_check(self, id: int) -> SpotCheck:
         """One spot check. It shows no score until it is decided."""
-        return read(SpotCheck, await self.call("GET", f"/spot-checks/{segment(id)}", person=True))
+        return await self.fetch(SpotCheck, "GET", f"/spot-checks/{segment(id)}", person=True)
 
     async def decide_spot_check(
         self, id: int, decision: Choice, reasoning: str = "", *, answer: GivenAnswer | None = None, **more: Any
@@ -120,4 +120,4 @@ class Learning(Examples):
         """`approve` says that the draft is right. `more` takes `teach` and `example`."""
         body = {"decision": decision, "reasoning": reasoning, "answer": answer, **more}
         path = f"/spot-checks/{segment(id)}/decision"
-        return read(SpotCheck, await self.call("POST", path, body, person=True))
+        return await self.fetch(SpotCheck, "POST", path, body, person=True)

@@ -1,6 +1,5 @@
 """The client's call for erasing a request."""
 
-from handraise.client.replies import read
 from handraise.client.transport import Transport, segment
 from handraise.core.maintenance.erasure import Erased
 
@@ -8,5 +7,5 @@ from handraise.core.maintenance.erasure import Erased
 class Erasure(Transport):
     async def erase(self, id: str) -> Erased:
         """Remove a request for good, with its tool calls, what it taught and its Temporal history. For an admin."""
-        found = await self.call("DELETE", f"/requests/{segment(id)}", person=True, patience=self.patience, timeout=120)
-        return read(Erased, found)
+        path = f"/requests/{segment(id)}"
+        return await self.fetch(Erased, "DELETE", path, person=True, patience=self.patience, timeout=120)
