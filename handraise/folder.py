@@ -13,6 +13,12 @@ CONFIG_FILE = "handraise.toml"
 DEFAULT_PORT = 8642
 
 
+def nearest_config() -> Path | None:
+    """The config file in this folder, or else in the nearest one above it."""
+    here = Path.cwd()
+    return next((file for folder in (here, *here.parents) if (file := folder / CONFIG_FILE).is_file()), None)
+
+
 @dataclass(frozen=True)
 class DataFolder:
     path: Path
@@ -38,8 +44,8 @@ class DataFolder:
     @classmethod
     def near(cls, given: str | os.PathLike[str] | None = None) -> Self:
         """The folder that a command means when it is run here."""
-        here = Path.cwd()
-        return cls.choose(given, next((p for p in (here, *here.parents) if (p / CONFIG_FILE).is_file()), None))
+        config = nearest_config()
+        return cls.choose(given, config and config.parent)
 
     def create(self) -> None:
         try:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from handraise.store.database import Store
 
 Command = Callable[..., Coroutine[Any, Any, None]]
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 data_option = click.option(
     "--data",
@@ -25,6 +26,15 @@ data_option = click.option(
 )
 url_option = click.option("--url", metavar="URL", help="The service. Default: HANDRAISE_URL, or the data folder's.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+agent_option = click.option("--agent", help="Only this agent's.")
+reason_option = click.option("--reason", default="", help="Why. It goes into the event log.")
+yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
+NUMBER = click.IntRange(min=1)
+
+
+def stacked(*decorators: Decorator) -> Decorator:
+    """One decorator that does what these do, written one above the other."""
+    return lambda command: functools.reduce(lambda inner, outer: outer(inner), reversed(decorators), command)
 
 
 def coroutine(command: Command) -> Callable[..., None]:
@@ -35,6 +45,10 @@ def coroutine(command: Command) -> Callable[..., None]:
     return run
 
 
+with_url_and_data = stacked(url_option, data_option, coroutine)
+"""For an async command that does not always need a client, and so reaches the service by itself."""
+
+
 def with_client(command: Command) -> Callable[..., None]:
     """Add --url and --data to an async command, and pass it a client as its first argument."""
 
@@ -43,7 +57,7 @@ def with_client(command: Command) -> Callable[..., None]:
         async with reach(url, data) as client:
             await command(client, **options)
 
-    return url_option(data_option(coroutine(run)))
+    return with_url_and_data(run)
 
 
 @asynccontextmanager

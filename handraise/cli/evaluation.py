@@ -12,9 +12,9 @@ from typing import Any
 import click
 from rich.progress import MofNCompleteColumn, Progress
 
-from handraise.cli.common import coroutine, data_option, json_option, reach, url_option
+from handraise.cli.common import NUMBER, json_option, reach, with_url_and_data
 from handraise.cli.files import table_writer, write_text
-from handraise.cli.output import console, print_fields, print_json, print_table, say
+from handraise.cli.output import console, print_fields, print_json, print_list, print_table, say
 from handraise.cli.process import config_option, load_config
 from handraise.client import Client
 from handraise.core.errors import ConfigError, Invalid, Unavailable
@@ -23,7 +23,7 @@ from handraise.core.evaluation.report import PARALLEL, PER_DAY, EvaluationReport
 from handraise.core.evaluation.row import result_columns
 from handraise.core.table import is_json
 from handraise.core.text import counted, excerpt
-from handraise.folder import CONFIG_FILE, DataFolder
+from handraise.folder import CONFIG_FILE, DataFolder, nearest_config
 from handraise.models.functions import use_own_loop
 
 _File = click.Path(dir_okay=False, path_type=Path)
@@ -41,19 +41,17 @@ _ROWS_IN_TERMINAL = 3
     help="Exit with 1 if more than this share of the released answers is wrong, under either set-up.",
 )
 @click.option("--adopt", is_flag=True, help="Keep the labelled rows as evidence, and run learning.")
-@click.option("--per-day", type=click.IntRange(1), default=PER_DAY, show_default=True, help="Your requests a day.")
+@click.option("--per-day", type=NUMBER, default=PER_DAY, show_default=True, help="Your requests a day.")
 @click.option("--out", type=_File, help="For each row's result. Default: NAME.eval.csv here.")
 @click.option("--html", type=_File, help="For the page. Default: beside the results, as NAME.eval.html.")
 @click.option("--parallel", type=click.IntRange(1, 200), default=PARALLEL, show_default=True, help="Rows at a time.")
 @click.option("--fresh", is_flag=True, help="Reuse no call of an earlier evaluation.")
 @click.option("--list", "listing", is_flag=True, help="List the agent's evaluations.")
-@click.option("--remove", metavar="ID", type=click.IntRange(1), help="Erase an evaluation, with its rows.")
+@click.option("--remove", metavar="ID", type=NUMBER, help="Erase an evaluation, with its rows.")
 @click.option("--unadopt", is_flag=True, help="Take back every adopted row.")
 @json_option
 @config_option
-@url_option
-@data_option
-@coroutine
+@with_url_and_data
 async def eval(
     agent: str,
     file: Path | None,
@@ -135,9 +133,8 @@ async def _service(url: str | None, data: str | None, config: str | None) -> Asy
 
             logging.basicConfig(format="%(message)s")
             use_own_loop()
-            here = Path.cwd()
-            nearest = next((p / CONFIG_FILE for p in (here, *here.parents) if (p / CONFIG_FILE).is_file()), CONFIG_FILE)
-            client = await stack.enter_async_context(embed(described or nearest, data=folder.path))
+            source = described or nearest_config() or CONFIG_FILE
+            client = await stack.enter_async_context(embed(source, data=folder.path))
         yield client
 
 
@@ -162,11 +159,10 @@ async def _manage(client: Client, agent: str, remove: int | None, unadopt: bool,
         removed = await client.unadopt(agent)
         said = f"Took back {counted(removed, 'adopted row')}. {(await client.proof(agent)).summary}"
         print_json({"removed": removed}) if as_json else say(said)
-    elif as_json:
-        print_json(await client.evaluations(agent))
     else:
-        rows = [(e.id, e.created_at, e.created_by, e.name, e.rows, e.state) for e in await client.evaluations(agent)]
-        print_table(["Id", "Started", "By", "File", "Rows", "State"], rows)
+        found = await client.evaluations(agent)
+        rows = [(e.id, e.created_at, e.created_by, e.name, e.rows, e.state) for e in found]
+        print_list(found, as_json, ["Id", "Started", "By", "File", "Rows", "State"], rows)
 
 
 def _show(report: EvaluationReport) -> None:

@@ -6,11 +6,10 @@ import os
 import sys
 import tempfile
 import uuid
-from collections.abc import Callable
 
 import click
 
-from handraise.cli.common import coroutine, json_option
+from handraise.cli.common import Decorator, coroutine, json_option
 from handraise.cli.output import print_fields, print_json, say
 from handraise.core.errors import ConfigError, HandraiseError
 from handraise.folder import DataFolder
@@ -24,7 +23,7 @@ _NAMES = {"claude-code": "Claude Code", "codex": "Codex"}
 _TRUST = "Codex skips a new or changed hook until you trust it: start Codex, and type /hooks."
 
 
-def _host_option(default: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def _host_option(default: str) -> Decorator:
     return click.option("--host", "hosts", type=click.Choice(HOSTS), multiple=True, help=f"Default: {default}.")
 
 
@@ -62,9 +61,7 @@ async def install(hosts: tuple[str, ...], wait: str, only: host_settings.Part | 
     await _prepare_service(folder)
     installations = planned()
     for each in installations:
-        changed = " and ".join(map(str, each.save()))
-        say(f"{_NAMES[each.host]}: " + (f"changed {changed}. Restart it." if changed else "already installed."))
-        if changed and each.host == "codex":
+        if _save(each, unchanged="already installed.") and each.host == "codex":
             say(_TRUST, "bold")
         if each.turned_off:
             say(f"No hook runs until you change {each.turned_off}.", "yellow")
@@ -76,6 +73,12 @@ async def install(hosts: tuple[str, ...], wait: str, only: host_settings.Part | 
             )
         if trial or (trial is None and sys.stdin.isatty() and click.confirm("Try an approval now?", default=True)):
             await _try_approval(installations[0], folder)
+
+
+def _save(installation: Installation, *, unchanged: str) -> bool:
+    changed = " and ".join(map(str, installation.save()))
+    say(f"{_NAMES[installation.host]}: " + (f"changed {changed}. Restart it." if changed else unchanged))
+    return bool(changed)
 
 
 async def _prepare_service(folder: DataFolder) -> None:
@@ -102,8 +105,7 @@ def uninstall(hosts: tuple[str, ...]) -> None:
         each.remove()
         each.changes()
     for each in installations:
-        changed = " and ".join(map(str, each.save()))
-        say(f"{_NAMES[each.host]}: " + (f"changed {changed}. Restart it." if changed else "nothing to remove."))
+        _save(each, unchanged="nothing to remove.")
         if each.has_plugin:
             say("It still has the handraise plugin, which its own `plugin` command removes.", "yellow")
     if not any(map(_may_use_service, HOSTS)):
@@ -208,19 +210,10 @@ async def status(as_json: bool) -> None:
     if as_json:
         print_json({"hosts": hosts, "away": is_away, "url": url, "service": service, "data": folder.path})
         return
-    own_prompt = not (is_away or os.environ.get("HANDRAISE_URL"))
-    print_fields(
-        [
-            *((_NAMES[host], _described(state)) for host, state in hosts.items()),
-            (
-                "Risky calls",
-                "Claude Code's own prompt where a person sees it, else the queue" if own_prompt else "the queue",
-            ),
-            ("Service", service),
-            ("URL", url),
-            ("Data", folder.path),
-        ]
-    )
+    is_queued = is_away or os.environ.get("HANDRAISE_URL")
+    risky = "the queue" if is_queued else "Claude Code's own prompt where a person sees it, else the queue"
+    installed = [(_NAMES[host], _described(state)) for host, state in hosts.items()]
+    print_fields([*installed, ("Risky calls", risky), ("Service", service), ("URL", url), ("Data", folder.path)])
 
 
 def _state_of(host: str) -> dict[str, object]:

@@ -12,6 +12,10 @@ from rich.text import Text
 
 from handraise.core.text import visible
 
+Rows = Iterable[Sequence[object]]
+Fields = Iterable[tuple[str, object]]
+_NONE = "There are none."
+
 
 def console(*, stderr: bool = False) -> Console:
     return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
@@ -25,7 +29,15 @@ def print_json(value: object, *, indent: int | None = 2) -> None:
     click.echo(json.dumps(to_jsonable_python(value), indent=indent))
 
 
-def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str = "There are none.") -> None:
+def print_list(found: object, as_json: bool, columns: Sequence[str], rows: Rows, *, empty: str = _NONE) -> None:
+    """What a command found: whole with --json, and else as these rows."""
+    if as_json:
+        print_json(found)
+    else:
+        print_table(columns, rows, empty=empty)
+
+
+def print_table(columns: Sequence[str], rows: Rows, *, empty: str = _NONE) -> None:
     table = Table(box=None, header_style="bold", pad_edge=False)
     for column in columns:
         table.add_column(column, overflow="fold")
@@ -37,7 +49,7 @@ def print_table(columns: Sequence[str], rows: Iterable[Sequence[object]], *, emp
     out.print(table if table.row_count else empty)
 
 
-def print_fields(fields: Iterable[tuple[str, object]]) -> None:
+def print_fields(fields: Fields) -> None:
     """Labels on the left, so that no text can pose as a field of its own. A value of None or "" is left out."""
     table = Table.grid(padding=(0, 2))
     table.add_column(style="bold cyan", no_wrap=True)

@@ -1,12 +1,10 @@
 """`handraise slack`. With no service named, links are made straight on the database, as accounts are."""
 
-import json
-
 import click
 from pydantic import ValidationError
 
-from handraise.cli.common import coroutine, data_option, is_remote, json_option, own_store, reach, url_option
-from handraise.cli.output import print_json, print_table, say
+from handraise.cli.common import is_remote, json_option, own_store, reach, with_url_and_data
+from handraise.cli.output import print_json, print_list, say
 from handraise.cli.process import config_option, load_config
 from handraise.core.accounts.identity import LOCAL_PERSON
 from handraise.core.errors import ConfigError, Invalid
@@ -29,15 +27,13 @@ def print_manifest(config: str | None) -> None:
     by_http = described.slack is not None and described.slack.mode == "http"
     if by_http and not (described.public_url or "").startswith("https://"):
         raise ConfigError('With `mode = "http"` Slack calls `public_url`, so set that to an https:// address.')
-    click.echo(json.dumps(manifest(described.public_url if by_http else None), indent=2))
+    print_json(manifest(described.public_url if by_http else None))
 
 
 @slack.command()
 @click.argument("name")
 @click.argument("member_id")
-@url_option
-@data_option
-@coroutine
+@with_url_and_data
 async def link(name: str, member_id: str, url: str | None, data: str | None) -> None:
     """Let the Slack user MEMBER_ID decide as the account NAME."""
     try:
@@ -55,9 +51,7 @@ async def link(name: str, member_id: str, url: str | None, data: str | None) -> 
 
 @slack.command()
 @click.argument("name")
-@url_option
-@data_option
-@coroutine
+@with_url_and_data
 async def unlink(name: str, url: str | None, data: str | None) -> None:
     """Stop the account's Slack user from deciding as it."""
     if is_remote(url, data):
@@ -71,9 +65,7 @@ async def unlink(name: str, url: str | None, data: str | None) -> None:
 
 @slack.command("list")
 @json_option
-@url_option
-@data_option
-@coroutine
+@with_url_and_data
 async def list_links(as_json: bool, url: str | None, data: str | None) -> None:
     """List the accounts that Slack users decide as."""
     if is_remote(url, data):
@@ -82,8 +74,5 @@ async def list_links(as_json: bool, url: str | None, data: str | None) -> None:
     else:
         async with own_store(data) as store:
             found = await links.every(store)
-    if as_json:
-        print_json(found)
-    else:
-        empty = "No account is linked. `handraise slack link NAME MEMBER_ID` links one."
-        print_table(["Account", "Slack user"], [(one.name, one.slack_user) for one in found], empty=empty)
+    empty = "No account is linked. `handraise slack link NAME MEMBER_ID` links one."
+    print_list(found, as_json, ["Account", "Slack user"], [(one.name, one.slack_user) for one in found], empty=empty)

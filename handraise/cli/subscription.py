@@ -3,7 +3,7 @@
 import click
 
 from handraise.cli.common import json_option, with_client
-from handraise.cli.output import print_json, print_table, say
+from handraise.cli.output import print_list, say
 from handraise.client import Client
 
 
@@ -18,11 +18,8 @@ def subscription() -> None:
 async def list_subscriptions(client: Client, as_json: bool) -> None:
     """List them, with how many events wait for each, and when a replica last asked."""
     found = await client.subscriptions()
-    if as_json:
-        print_json(found)
-    else:
-        rows = [(s.name, s.owner, ", ".join(s.types), s.position, s.waiting, s.failing, s.seen_at) for s in found]
-        print_table(["Name", "Owner", "Events", "Position", "Waiting", "Failing", "Last seen"], rows)
+    rows = [(s.name, s.owner, ", ".join(s.types), s.position, s.waiting, s.failing, s.seen_at) for s in found]
+    print_list(found, as_json, ["Name", "Owner", "Events", "Position", "Waiting", "Failing", "Last seen"], rows)
 
 
 @subscription.command()

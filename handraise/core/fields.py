@@ -3,11 +3,12 @@
 import math
 import re
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from handraise.core.distribution import CLIENT_ONLY
+from handraise.core.errors import Invalid
 from handraise.core.text import excerpt, unstorable
 
 MAX_TEXT = 100_000
@@ -140,3 +141,14 @@ def describe_problem(problem: Any) -> str:
 
 def describe(error: ValidationError) -> str:
     return "; ".join(describe_problem(problem) for problem in error.errors()[:5])
+
+
+M = TypeVar("M", bound=BaseModel)
+
+
+def validated(model: type[M], /, **fields: Any) -> M:
+    """The model with these fields. Raises `Invalid`, which names each mistake."""
+    try:
+        return model(**fields)
+    except ValidationError as error:
+        raise Invalid(describe(error)) from None

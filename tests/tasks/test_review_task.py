@@ -1,5 +1,6 @@
 from click.testing import CliRunner
 
+from handraise.cli.output import print_fields
 from handraise.cli.reviews import tasks
 from tests.inbox.support import TOKEN
 
@@ -19,7 +20,7 @@ async def test_each_kind_is_shown_and_answered_in_a_terminal(start):
         task = await client.assign("c", kind, "Well? \x1b[2J", detail="[bold]More[/]", options=options)
         review = await client.review(task.id)
         with CliRunner().isolation(input=f"s\n{typed}") as (out, *_):
-            tasks.show(review)
+            print_fields(tasks.fields_of(review))
             assert tasks.ask(review) is None
             fields = tasks.ask(review)
             shown = out.getvalue().decode()

@@ -3,16 +3,19 @@
 from typing import get_args
 
 import click
-from pydantic import ValidationError
 
 from handraise.accounts.local_identities import replace_revoked
-from handraise.cli.common import coroutine, data_option, is_remote, json_option, own_store, reach, url_option
-from handraise.cli.output import print_json, print_table, say
-from handraise.client.replies import read
+from handraise.cli.common import (
+    is_remote,
+    json_option,
+    own_store,
+    reach,
+    with_url_and_data,
+)
+from handraise.cli.output import print_list, say
 from handraise.client.transport import segment
 from handraise.core.accounts.identity import LOCAL_CALLER, LOCAL_PERSON, IssuedToken, NewToken, Role, Token
-from handraise.core.errors import Invalid
-from handraise.core.fields import describe
+from handraise.core.fields import validated
 from handraise.core.page import Page
 from handraise.folder import DataFolder
 from handraise.store.accounts import tokens
@@ -29,9 +32,7 @@ def token() -> None:
 @click.option("--group", "groups", multiple=True, help="A reviewer group. May repeat.")
 @click.option("--agent", "agents", multiple=True, help="Keep it to this agent. May repeat. Default: all.")
 @click.option("--calls-per-minute", type=int, help="A rate limit for this token, in place of the config's.")
-@url_option
-@data_option
-@coroutine
+@with_url_and_data
 async def create(
     name: str,
     role: Role,
@@ -42,57 +43,43 @@ async def create(
     data: str | None,
 ) -> None:
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
-    try:
-        new = NewToken(
-            name=name, role=role, groups=list(groups), agents=list(agents), calls_per_minute=calls_per_minute
-        )
-    except ValidationError as error:
-        raise Invalid(describe(error)) from None
+    new = validated(NewToken, name=name, role=role, groups=groups, agents=agents, calls_per_minute=calls_per_minute)
     if is_remote(url, data):
         async with reach(url, data) as client:
-            issued = read(IssuedToken, await client.call("POST", "/tokens", new, person=True))
+            issued = await client.fetch(IssuedToken, "POST", "/tokens", new, person=True)
     else:
         async with own_store(data, create=True) as store, store.write() as tx:
             issued = await tokens.issue(tx, new, actor=LOCAL_PERSON)
     click.echo(issued.token)
 
 
-def _reach(found: Token) -> tuple[str, str]:
-    return ", ".join(found.groups), ", ".join(found.agents) or "all"
+def _row(t: Token) -> tuple[object, ...]:
+    return t.id, t.name, t.role, t.ending, ", ".join(t.groups), ", ".join(t.agents) or "all", t.created_at, t.revoked_at
 
 
 @token.command("list")
 @json_option
-@url_option
-@data_option
-@coroutine
+@with_url_and_data
 async def list_tokens(as_json: bool, url: str | None, data: str | None) -> None:
     """List tokens, revoked ones too."""
     if is_remote(url, data):
         async with reach(url, data) as client:
-            found = read(Page[Token], await client.call("GET", "/tokens", person=True)).items
+            found = await client.listed("/tokens", Token)
     else:
         async with own_store(data) as store, store.read() as db:
             found = await tokens.every(db)
-    if as_json:
-        print_json(found)
-    else:
-        print_table(
-            ["Id", "Name", "Role", "Ends in", "Groups", "Agents", "Created", "Revoked"],
-            [(t.id, t.name, t.role, t.ending, *_reach(t), t.created_at, t.revoked_at) for t in found],
-        )
+    columns = ["Id", "Name", "Role", "Ends in", "Groups", "Agents", "Created", "Revoked"]
+    print_list(found, as_json, columns, map(_row, found))
 
 
 @token.command()
 @click.argument("which", metavar="ID_OR_NAME")
-@url_option
-@data_option
-@coroutine
+@with_url_and_data
 async def revoke(which: str, url: str | None, data: str | None) -> None:
     """Revoke the token with this id, or all with this name."""
     if is_remote(url, data):
         async with reach(url, data) as client:
-            revoked = read(Page[Token], await client.call("DELETE", f"/tokens/{segment(which)}", person=True))
+            revoked = await client.fetch(Page[Token], "DELETE", f"/tokens/{segment(which)}", person=True)
     else:
         async with own_store(data) as store, store.write() as tx:
             revoked = Page(items=await tokens.revoke(tx, which, actor=LOCAL_PERSON))

@@ -4,15 +4,13 @@ import shlex
 
 import click
 
-from handraise.cli.common import json_option, with_client
-from handraise.cli.output import print_json, print_table, say
+from handraise.cli.common import agent_option, json_option, with_client
+from handraise.cli.output import print_list, say
 from handraise.client import Client
 from handraise.core.actions.endings import as_text
 from handraise.core.actions.grants import Grant
 from handraise.core.actions.money import in_words
 from handraise.core.text import excerpt
-
-_agent = click.option("--agent", help="Only this agent's.")
 
 
 @click.group()
@@ -27,17 +25,14 @@ def _covers(found: Grant) -> str:
 
 
 @grant.command("list")
-@_agent
+@agent_option
 @json_option
 @with_client
 async def list_grants(client: Client, agent: str | None, as_json: bool) -> None:
     """List what people approved always."""
     found = await client.grants(agent=agent)
-    if as_json:
-        print_json(found)
-    else:
-        rows = [(g.id, g.agent, g.tool, _covers(g), g.seen.tier, g.granted_by, g.expires_at or "never") for g in found]
-        print_table(["Id", "Agent", "Tool", "Covers", "Up to risk", "By", "Expires"], rows)
+    rows = [(g.id, g.agent, g.tool, _covers(g), g.seen.tier, g.granted_by, g.expires_at or "never") for g in found]
+    print_list(found, as_json, ["Id", "Agent", "Tool", "Covers", "Up to risk", "By", "Expires"], rows)
 
 
 @grant.command()
@@ -50,20 +45,17 @@ async def revoke(client: Client, id: str) -> None:
 
 
 @grant.command()
-@_agent
+@agent_option
 @json_option
 @with_client
 async def rejections(client: Client, agent: str | None, as_json: bool) -> None:
     """List the rejections that stand."""
     found = await client.rejections(agent=agent)
-    if as_json:
-        print_json(found)
-    else:
-        calls = [excerpt(f"{r.tool} {as_text(r.arguments)}", 80) for r in found]
-        rows = [
-            (r.id, r.agent, r.conversation, call, r.rejected_by, r.reason) for r, call in zip(found, calls, strict=True)
-        ]
-        print_table(["Id", "Agent", "Conversation", "Call", "By", "Reason"], rows)
+    rows = [
+        (r.id, r.agent, r.conversation, excerpt(f"{r.tool} {as_text(r.arguments)}", 80), r.rejected_by, r.reason)
+        for r in found
+    ]
+    print_list(found, as_json, ["Id", "Agent", "Conversation", "Call", "By", "Reason"], rows)
 
 
 @grant.command()

@@ -8,8 +8,14 @@ import click
 
 from handraise.actions.playing import Played, play
 from handraise.cli.actions.call_files import read_calls, value_of
-from handraise.cli.common import coroutine, data_option, json_option, reach, url_option, with_client
-from handraise.cli.output import print_json, print_table, say
+from handraise.cli.common import (
+    agent_option,
+    json_option,
+    reach,
+    with_client,
+    with_url_and_data,
+)
+from handraise.cli.output import print_json, print_list, print_table, say
 from handraise.cli.process import config_option, load_config
 from handraise.client import Client
 from handraise.core.actions.endings import as_text
@@ -19,8 +25,6 @@ from handraise.core.rules import EFFECTS
 from handraise.core.text import counted, excerpt
 from handraise.drafting.rule_functions import check_rules
 from handraise.folder import CONFIG_FILE
-
-_agent = click.option("--agent", help="Only this agent's.")
 
 
 @click.group()
@@ -37,9 +41,7 @@ def rule() -> None:
 )
 @config_option
 @json_option
-@url_option
-@data_option
-@coroutine
+@with_url_and_data
 async def test(
     agent: str,
     file: str,
@@ -81,41 +83,37 @@ async def test(
 
 def _row(played: Played) -> tuple[object, ...]:
     meets = played.effect + (" two people" if played.approvers > 1 else "")
-    totals = [f" Total: {', '.join(map(str, played.totals.values()))}."] * bool(played.totals)
-    why = "".join([played.reason, *(totals if played.effect in ("allow", "judge") else [])])
+    why = played.reason
+    if played.totals and played.effect in ("allow", "judge"):
+        why += f" Total: {', '.join(map(str, played.totals.values()))}."
     return played.line, played.tool, excerpt(as_text(played.arguments), 60), meets, why
 
 
 @rule.command()
-@_agent
+@agent_option
 @json_option
 @with_client
 async def limits(client: Client, agent: str | None, as_json: bool) -> None:
     """Show how full each limit is, with its highest totals."""
     found = await client.limits(agent=agent)
-    if as_json:
-        print_json(found)
-        return
     rows: list[tuple[object, ...]] = []
     for use in found:
         totals = [("(not shown)" if t.key is None else excerpt(t.key), t.total, t.count) for t in use.totals]
         rows += [(use.agent, use.text, *total) for total in totals or [("", Decimal(), 0)]]
-    print_table(["Agent", "Limit", "For", "Total", "Calls"], rows, empty="The config sets no limits.")
+    print_list(found, as_json, ["Agent", "Limit", "For", "Total", "Calls"], rows, empty="The config sets no limits.")
 
 
 @rule.command()
-@_agent
+@agent_option
 @json_option
 @with_client
 async def suggest(client: Client, agent: str | None, as_json: bool) -> None:
     """List the rules that recent decisions suggest."""
     found = await client.suggestions(agent=agent)
-    if as_json:
-        print_json(found)
-        return
     none = f"There are none. It takes {ENOUGH['allow']} approvals or {ENOUGH['deny']} rejections of a tool, all alike."
-    print_table(["Agent", "Tool", "Rule", "Why"], [(s.agent, s.tool, s.effect, s.evidence) for s in found], empty=none)
-    if found:
+    rows = [(s.agent, s.tool, s.effect, s.evidence) for s in found]
+    print_list(found, as_json, ["Agent", "Tool", "Rule", "Why"], rows, empty=none)
+    if found and not as_json:
         say("\nAccept one with `handraise rule accept AGENT TOOL`.")
 
 
@@ -133,17 +131,14 @@ async def accept(client: Client, agent: str, tool: str) -> None:
 
 
 @rule.command("list")
-@_agent
+@agent_option
 @json_option
 @with_client
 async def list_rules(client: Client, agent: str | None, as_json: bool) -> None:
     """List the rules that people accepted."""
     found = await client.rules(agent=agent)
-    if as_json:
-        print_json(found)
-    else:
-        rows = [(r.id, r.agent, r.tool, r.effect, r.accepted_by, r.accepted_at, r.evidence) for r in found]
-        print_table(["Id", "Agent", "Tool", "Rule", "By", "Accepted", "Why"], rows)
+    rows = [(r.id, r.agent, r.tool, r.effect, r.accepted_by, r.accepted_at, r.evidence) for r in found]
+    print_list(found, as_json, ["Id", "Agent", "Tool", "Rule", "By", "Accepted", "Why"], rows)
 
 
 @rule.command()

@@ -50,7 +50,7 @@ async def ask_file(
     run = next(iter(earlier), f"file{uuid.uuid4().hex[:12]}").partition("-")[0]
     if dry_run:
         run = f"{run.partition('.')[0]}.{await client.set_up_digest(agent)}"
-        earlier = _under(run, earlier)
+        earlier = _with_ids_of(run, earlier)
     asked = dict(zip(_ids(agent, questions, run), questions, strict=True))
     if others := earlier.keys() - asked.keys():
         raise Invalid(
@@ -72,12 +72,13 @@ async def ask_file(
         if time.monotonic() >= next_save:
             save()
 
+    def not_done() -> list[str]:
+        return [id for id, result in results.items() if result["status"] != "done"]
+
     save()  # The ids are on disk before anything is sent, so a rerun finds these requests however this run ends.
     try:
-        await _send(
-            client, agent, {id: q for id, q in asked.items() if results[id]["status"] != "done"}, keep, parallel
-        )
-        await _wait(client, [id for id, result in results.items() if result["status"] != "done"], keep, wait)
+        await _send(client, agent, {id: asked[id] for id in not_done()}, keep, parallel)
+        await _wait(client, not_done(), keep, wait)
     except asyncio.CancelledError:
         say("Stopped. The same command resumes.", stderr=True)
         raise
@@ -104,7 +105,7 @@ def _question(file: Path, line: int, row: Row, column: str, dry_run: bool) -> Qu
         raise Invalid(f"{file}: line {line}: {describe(error)}. Nothing was sent.") from None
 
 
-def _under(run: str, earlier: dict[str, Row]) -> dict[str, Row]:
+def _with_ids_of(run: str, earlier: dict[str, Row]) -> dict[str, Row]:
     """A dry run's id names its set-up. Results from another set-up are dropped, and the user's own columns stay."""
     rows = {}
     for id, row in earlier.items():
@@ -149,9 +150,8 @@ async def _wait(client: Client, held: list[str], keep: Keep, seconds: float) -> 
 
 
 def print_shares(ends: Counter[str]) -> None:
-    print_table(
-        ["Outcome", "Questions", "Share"], [(e, n, f"{n / ends.total():.0%}") for e, n in ends.most_common() if n]
-    )
+    rows = [(end, count, f"{count / ends.total():.0%}") for end, count in ends.most_common() if count]
+    print_table(["Outcome", "Questions", "Share"], rows)
 
 
 def _report(ends: Counter[str], out: Path, as_json: bool) -> None:

@@ -2,8 +2,8 @@
 
 import click
 
-from handraise.cli.common import json_option, with_client
-from handraise.cli.output import print_json, print_table, say
+from handraise.cli.common import NUMBER, json_option, with_client
+from handraise.cli.output import print_list, say
 from handraise.client import Client
 from handraise.core.text import excerpt
 
@@ -20,22 +20,17 @@ def case() -> None:
 async def list_cases(client: Client, agent: str, as_json: bool) -> None:
     """List the config's cases, then those that were added."""
     found = await client.cases(agent)
-    if as_json:
-        return print_json(found)
-    return print_table(
-        ["Id", "Must pass", "Query", "Expected", "Hint"],
-        [
-            (c.id, "yes" * c.must_pass, *(excerpt(text or "", 60) for text in (c.query, c.expected, c.hint)))
-            for c in found
-        ],
-        empty="There are no cases, so every learned version waits for a person.",
-    )
+    rows = [
+        (c.id, "yes" * c.must_pass, *(excerpt(text or "", 60) for text in (c.query, c.expected, c.hint))) for c in found
+    ]
+    empty = "There are no cases, so every learned version waits for a person."
+    print_list(found, as_json, ["Id", "Must pass", "Query", "Expected", "Hint"], rows, empty=empty)
 
 
 @case.command()
 @click.argument("agent")
 @click.argument("query", required=False)
-@click.option("--example", type=click.IntRange(min=1), metavar="ID", help="Take the query and answer of this example.")
+@click.option("--example", type=NUMBER, metavar="ID", help="Take the query and answer of this example.")
 @click.option("--expected", metavar="TEXT", help="A known good answer.")
 @click.option("--hint", metavar="TEXT", help="What a good answer must do.")
 @click.option("--must-pass", is_flag=True, help="No version that fails it is promoted.")

@@ -1,12 +1,14 @@
 """Confirming examples in a terminal: the doubtful parts are marked, and nothing is confirmed by default."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from typing import Any
 
 import click
 
+from handraise.cli.common import stacked
 from handraise.cli.output import console, print_fields, say
+from handraise.cli.prompts import ask_key
 from handraise.client.blocking import BlockingClient
 from handraise.core.drafting.prompt import Precedent
 from handraise.core.errors import Conflict, Forbidden, HandraiseError, Invalid, NotFound
@@ -17,13 +19,10 @@ _AHEAD = 4
 """Rewrites that are asked for while the person still reads an earlier example."""
 
 
-def example_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        click.option("--example-reasoning", metavar="TEXT", help="With --example: the reasoning to teach."),
-        click.option("--example", nargs=2, metavar="QUERY ANSWER", help="Confirm exactly this text for teaching."),
-    ):
-        command = option(command)
-    return command
+example_options = stacked(
+    click.option("--example", nargs=2, metavar="QUERY ANSWER", help="Confirm exactly this text for teaching."),
+    click.option("--example-reasoning", metavar="TEXT", help="With --example: the reasoning to teach."),
+)
 
 
 def own_example(example: tuple[str, str] | None, taught: str | None, reasoning: str = "") -> dict[str, str] | None:
@@ -62,12 +61,7 @@ def _typed(start: Precedent) -> dict[str, str]:
     return typed | {"reasoning": ""} if typed["reasoning"] == "-" else typed
 
 
-def _key(menu: str, keys: str, default: str) -> str:
-    key: str = click.prompt(menu, default, type=click.Choice(list(keys), case_sensitive=False), show_choices=False)
-    return key
-
-
-def beside_decision(client: BlockingClient, review: str, decision: dict[str, Any]) -> dict[str, Any]:
+def ask_what_to_teach(client: BlockingClient, review: str, decision: dict[str, Any]) -> dict[str, Any]:
     """What to add to a decision. With nothing added, an example that is in doubt waits in the list."""
     try:
         teaching: Teaching = client.teaching(review, **decision)
@@ -78,13 +72,13 @@ def beside_decision(client: BlockingClient, review: str, decision: dict[str, Any
     say(teaching.note)
     if teaching.example is None:
         blank = Precedent.model_construct(query="", answer="", reasoning="")
-        return {"example": _typed(blank)} if _key("[e]dit an example, or [n]ot now", "en", "n") == "e" else {}
+        return {"example": _typed(blank)} if ask_key("[e]dit an example, or [n]ot now", "en", "n") == "e" else {}
     show_marked(teaching.example, teaching.doubts)
-    key = _key("Teach exactly this? [y]es, [e]dit, [n]ot now", "yen", "n")
+    key = ask_key("Teach exactly this? [y]es, [e]dit, [n]ot now", "yen", "n")
     return {} if key == "n" else {"example": teaching.example if key == "y" else _typed(teaching.example)}
 
 
-def work_list(client: BlockingClient, agent: str) -> None:
+def confirm_waiting(client: BlockingClient, agent: str) -> None:
     """Go through the examples that wait, oldest first."""
     waiting: list[Example] = client.examples(agent, state="unconfirmed")[::-1]
     rewrites: dict[int, Future[Teaching]] = {}
@@ -116,7 +110,7 @@ def _settle(client: BlockingClient, example: Example, asked: Future[Teaching]) -
     if rewrite := proposal.example:
         show_marked(rewrite, proposal.doubts)
     menu = f"\nConfirm the [o]riginal{' or the [r]ewrite' * bool(rewrite)}, [e]dit, [w]ithdraw, [s]kip, [q]uit"
-    while (key := _key(menu, "oewsq" + "r" * bool(rewrite), "s")) != "s":
+    while (key := ask_key(menu, "oewsq" + "r" * bool(rewrite), "s")) != "s":
         if key == "q":
             raise click.Abort
         if key == "w":

@@ -1,16 +1,23 @@
 """`handraise example`."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, get_args
 
 import click
 
-from handraise.cli.common import data_option, json_option, reach, url_option, with_client
+from handraise.cli.common import (
+    NUMBER,
+    data_option,
+    json_option,
+    reach,
+    reason_option,
+    stacked,
+    url_option,
+    with_client,
+)
 from handraise.cli.files import numbered_rows, write_table
-from handraise.cli.learning.confirming import example_options, marked, own_example, show_marked, work_list
-from handraise.cli.learning.policy import reason_option
-from handraise.cli.output import print_fields, print_json, print_table, say
+from handraise.cli.learning.confirming import confirm_waiting, example_options, marked, own_example, show_marked
+from handraise.cli.output import print_fields, print_json, print_list, say
 from handraise.client import Client
 from handraise.client.blocking import blocking
 from handraise.core.errors import Invalid
@@ -19,19 +26,15 @@ from handraise.core.learning.example_table import NEEDED, OPTIONAL, example_in, 
 from handraise.core.reviews import Choice
 from handraise.core.text import excerpt
 
-NUMBER = click.IntRange(min=1)
-_NAMED = 100
+_LINES_NAMED = 100
 
 
-def decision_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        example_options,
-        click.option("--reasoning", "-r", default="", help="Why. The agent learns from it."),
-        click.option("--answer", help="With `override`: the right answer."),
-        click.argument("decision", type=click.Choice(get_args(Choice))),
-    ):
-        command = option(command)
-    return command
+decision_options = stacked(
+    click.argument("decision", type=click.Choice(get_args(Choice))),
+    click.option("--answer", help="With `override`: the right answer."),
+    click.option("--reasoning", "-r", default="", help="Why. The agent learns from it."),
+    example_options,
+)
 
 
 @click.group()
@@ -51,15 +54,10 @@ async def list_examples(
 ) -> None:
     """List examples, newest first."""
     found = await client.examples(agent, state=state, search=search, limit=limit + 1)
-    if as_json:
-        print_json(found[:limit])
-    else:
-        print_table(
-            ["Id", "State", "Decision", "By", "Query", "Answer"],
-            [(e.id, e.state, e.decision, e.decided_by, *_excerpts(e)) for e in found[:limit]],
-        )
-        if any(item.state == "unconfirmed" for item in found):
-            say(f"⟦Marked⟧ parts are in doubt. To go through them: handraise example confirm {agent}", stderr=True)
+    rows = [(e.id, e.state, e.decision, e.decided_by, *_excerpts(e)) for e in found[:limit]]
+    print_list(found[:limit], as_json, ["Id", "State", "Decision", "By", "Query", "Answer"], rows)
+    if not as_json and any(item.state == "unconfirmed" for item in found):
+        say(f"⟦Marked⟧ parts are in doubt. To go through them: handraise example confirm {agent}", stderr=True)
     if len(found) > limit:
         say(f"These are the latest {limit}. Raise --limit for more.", stderr=True)
 
@@ -99,7 +97,7 @@ def confirm(agent: str, ids: tuple[int, ...], url: str | None, data: str | None,
         raise click.UsageError("--example takes the place of one example: give one ID.")
     with blocking(reach(url, data)) as client:
         if not ids:
-            work_list(client, agent)
+            confirm_waiting(client, agent)
         for id in ids:
             confirmed = client.confirm_example(agent, id, text)
             show_marked(confirmed, [])
@@ -177,15 +175,13 @@ async def import_examples(client: Client, agent: str, file: Path, confirmed: boo
         raise Invalid(f"{file} holds no examples.")
     places = (f"{file}: line {line}" for line, _ in rows)
     done = await client.import_examples(agent, (example_in(row) for _, row in rows), confirmed=confirmed, places=places)
-    say(
-        f"Added {done.added:,} of {len(rows):,}."
-        + (" The rest were known, or repeats of a query." if done.known else "")
-    )
+    rest = " The rest were known, or repeats of a query." if done.known else ""
+    say(f"Added {done.added:,} of {len(rows):,}.{rest}")
     if done.confirmed:
         say(f"Confirmed {done.confirmed:,} that waited.")
     if done.unconfirmed:
-        lines = ", ".join(f"line {rows[place][0]}" for place in done.unconfirmed[:_NAMED])
-        more = f" and {len(done.unconfirmed) - _NAMED:,} more" * (len(done.unconfirmed) > _NAMED)
+        lines = ", ".join(f"line {rows[place][0]}" for place in done.unconfirmed[:_LINES_NAMED])
+        more = f" and {len(done.unconfirmed) - _LINES_NAMED:,} more" * (len(done.unconfirmed) > _LINES_NAMED)
         say(f"These may hold one customer's details, and wait as unconfirmed: {lines}{more}.", "yellow")
         say(f"Run `handraise example confirm {agent}`, or import again with --confirmed to vouch for the whole file.")
     elif done.added or done.confirmed:
@@ -201,8 +197,8 @@ async def export(client: Client, agent: str, file: Path, replace: bool) -> None:
     """Write the new and active examples to a CSV file, or to JSONL or JSON if its name ends in .jsonl or .json."""
     if file.exists() and not replace:
         raise Invalid(f"{file} exists, and was left alone. Use another name, or --replace to write over it.")
-    rows = exported(reversed(await client.examples(agent)))
-    if not rows:
-        return say("There are no examples to export, so no file was written.")
-    write_table(file, rows)
-    return say(f"Wrote {len(rows):,} to {file}.")
+    if rows := exported(reversed(await client.examples(agent))):
+        write_table(file, rows)
+        say(f"Wrote {len(rows):,} to {file}.")
+    else:
+        say("There are no examples to export, so no file was written.")

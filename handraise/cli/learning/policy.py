@@ -2,12 +2,11 @@
 
 import json
 import sys
-from collections.abc import Callable
 
 import click
 
-from handraise.cli.common import json_option, with_client
-from handraise.cli.output import print_fields, print_json, print_table, say
+from handraise.cli.common import NUMBER, json_option, reason_option, stacked, with_client
+from handraise.cli.output import print_fields, print_json, print_list, print_table, say
 from handraise.client import Client
 from handraise.core.errors import Conflict
 from handraise.core.learning.example import Lesson
@@ -15,8 +14,12 @@ from handraise.core.learning.policy import WAITING, Diff, PolicyVersion
 from handraise.core.learning.tuning import Tuning
 from handraise.core.text import counted, excerpt
 
-VERSION = click.IntRange(min=1)
-reason_option = click.option("--reason", default="", help="Why. It goes into the event log.")
+_version_argument = click.argument("version", type=NUMBER, required=False)
+_activation_options = stacked(
+    reason_option,
+    click.option("--dry-run", is_flag=True, help="Only say what would change."),
+    click.option("--yes", is_flag=True, help="Do not ask first. Nothing is asked outside a terminal."),
+)
 
 
 @click.group()
@@ -31,20 +34,16 @@ def policy() -> None:
 async def list_versions(client: Client, agent: str, as_json: bool) -> None:
     """List every version, newest first."""
     versions = await client.policies(agent)
-    if as_json:
-        return print_json(versions)
-    return print_table(
-        ["Version", "Status", "Examples", "Lessons", "Created", "By", "Why"],
-        [
-            (v.version, v.status, v.examples_in_use, len(v.lessons), v.created_at, v.created_by, excerpt(v.reason))
-            for v in versions
-        ],
-    )
+    rows = [
+        (v.version, v.status, v.examples_in_use, len(v.lessons), v.created_at, v.created_by, excerpt(v.reason))
+        for v in versions
+    ]
+    print_list(versions, as_json, ["Version", "Status", "Examples", "Lessons", "Created", "By", "Why"], rows)
 
 
 @policy.command()
 @click.argument("agent")
-@click.argument("version", type=VERSION, required=False)
+@_version_argument
 @json_option
 @with_client
 async def show(client: Client, agent: str, version: int | None, as_json: bool) -> None:
@@ -65,7 +64,7 @@ async def show(client: Client, agent: str, version: int | None, as_json: bool) -
             ("Learned settings", ", ".join(_tuned(found.tuning)) or "none"),
             ("Fitted gate", f"from {counted(fitted.decisions, 'decision')}" if fitted else "none"),
             ("Examples", found.examples_in_use),
-            *(("Lesson", _traced(lesson)) for lesson in found.lessons),
+            *(("Lesson", _with_sources(lesson)) for lesson in found.lessons),
         ]
     )
 
@@ -79,14 +78,14 @@ def _tuned(tuning: Tuning) -> list[str]:
     ]
 
 
-def _traced(lesson: Lesson) -> str:
+def _with_sources(lesson: Lesson) -> str:
     sources = excerpt(", ".join(map(str, lesson.examples)), 60) or "none"
     return f"{lesson.text} (examples: {sources}{'; withdrawn' if lesson.withdrawn else ''})"
 
 
 @policy.command()
 @click.argument("agent")
-@click.argument("versions", metavar="[FROM] TO", type=VERSION, nargs=-1, required=True)
+@click.argument("versions", metavar="[FROM] TO", type=NUMBER, nargs=-1, required=True)
 @json_option
 @with_client
 async def diff(client: Client, agent: str, versions: tuple[int, ...], as_json: bool) -> None:
@@ -106,7 +105,7 @@ def _print_diff(heading: str, found: Diff) -> None:
         ("-", found.lessons_removed, found.examples_removed, found.examples_removed_count),
         ("+", found.lessons_added, found.examples_added, found.examples_added_count),
     ):
-        lines += [f"{sign} Lesson: {_traced(lesson)}" for lesson in lessons]
+        lines += [f"{sign} Lesson: {_with_sources(lesson)}" for lesson in lessons]
         lines += [
             f"{sign} Example {e.id} ({e.decision}): {excerpt(e.query, 80)} -> {excerpt(e.answer, 80)}" for e in examples
         ]
@@ -116,15 +115,9 @@ def _print_diff(heading: str, found: Diff) -> None:
         say(line, {"+": "green", "-": "red"}.get(line[0]))
 
 
-def _activation_options(command: Callable[..., None]) -> Callable[..., None]:
-    dry_run = click.option("--dry-run", is_flag=True, help="Only say what would change.")
-    yes = click.option("--yes", is_flag=True, help="Do not ask first. Nothing is asked outside a terminal.")
-    return reason_option(dry_run(yes(command)))
-
-
 @policy.command()
 @click.argument("agent")
-@click.argument("version", type=VERSION, required=False)
+@_version_argument
 @_activation_options
 @with_client
 async def promote(client: Client, agent: str, version: int | None, reason: str, dry_run: bool, yes: bool) -> None:
@@ -136,7 +129,7 @@ async def promote(client: Client, agent: str, version: int | None, reason: str, 
 
 @policy.command()
 @click.argument("agent")
-@click.argument("version", type=VERSION, required=False)
+@_version_argument
 @_activation_options
 @click.option("--force", is_flag=True, help="Go back without running the must_pass cases.")
 @with_client
@@ -162,7 +155,7 @@ def _agreed(doing: str, found: Diff, *, dry_run: bool, yes: bool) -> bool:
 
 @policy.command()
 @click.argument("agent")
-@click.argument("version", type=VERSION, required=False)
+@_version_argument
 @reason_option
 @with_client
 async def discard(client: Client, agent: str, version: int | None, reason: str) -> None:
@@ -189,10 +182,8 @@ def _say_active(version: PolicyVersion) -> None:
 async def suggestions(client: Client, agent: str, as_json: bool) -> None:
     """List the changes to the gate that people's decisions speak for."""
     found = await client.gate_suggestions(agent)
-    if as_json:
-        return print_json(found)
     rows = [(item.id, "looser" if item.loosens else "stricter", item.reason) for item in found]
-    return print_table(["Suggestion", "Gate", "Why"], rows, empty="The decisions so far suggest no change.")
+    print_list(found, as_json, ["Suggestion", "Gate", "Why"], rows, empty="The decisions so far suggest no change.")
 
 
 @policy.command()
@@ -206,7 +197,7 @@ async def accept(client: Client, agent: str, suggestion: str) -> None:
 
 @policy.command()
 @click.argument("agent")
-@click.argument("version", type=VERSION, required=False)
+@_version_argument
 @json_option
 @with_client
 async def proof(client: Client, agent: str, version: int | None, as_json: bool) -> None:
@@ -222,11 +213,9 @@ async def proof(client: Client, agent: str, version: int | None, as_json: bool) 
     points = [p for p in found.curve if p.checked and (round(p.threshold * 100) % 10 == 0 or p == found.at_threshold)]
     if points:
         say()
-        print_table(
-            ["Threshold", "Released", "Wrong", "90% interval"],
-            [
-                (p.threshold, f"{p.released:.0%}", f"{p.wrong} of {p.checked}", f"{p.low:.1%} to {p.high:.1%}")
-                for p in points
-            ],
-        )
+        rows = [
+            (p.threshold, f"{p.released:.0%}", f"{p.wrong} of {p.checked}", f"{p.low:.1%} to {p.high:.1%}")
+            for p in points
+        ]
+        print_table(["Threshold", "Released", "Wrong", "90% interval"], rows)
     return None

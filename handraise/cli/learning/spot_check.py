@@ -4,10 +4,10 @@ from typing import Any, get_args
 
 import click
 
-from handraise.cli.common import json_option, with_client
+from handraise.cli.common import NUMBER, agent_option, json_option, with_client
 from handraise.cli.learning.confirming import own_example
-from handraise.cli.learning.example import NUMBER, decision_options
-from handraise.cli.output import print_fields, print_json, print_table, say
+from handraise.cli.learning.example import decision_options
+from handraise.cli.output import print_fields, print_json, print_list, say
 from handraise.cli.reviews.answers import context_fields
 from handraise.client import Client
 from handraise.core.learning.spot_check import CheckState
@@ -21,7 +21,7 @@ def spot_check() -> None:
 
 
 @spot_check.command("list")
-@click.option("--agent", help="Only this agent's.")
+@agent_option
 @click.option(
     "--state", type=click.Choice(get_args(CheckState)), default="open", show_default=True, help="Which to list."
 )
@@ -30,12 +30,8 @@ def spot_check() -> None:
 async def list_checks(client: Client, agent: str | None, state: CheckState, as_json: bool) -> None:
     """List spot checks, oldest first. Decide them in that order: to pick and choose would bias the proof."""
     found = await client.spot_checks(agent=agent, state=state)
-    if as_json:
-        return print_json(found)
-    return print_table(
-        ["Id", "Agent", "Version", "Query", "Draft", "Decision"],
-        [(c.id, c.agent, c.policy_version, excerpt(c.query, 60), excerpt(c.draft, 60), c.decision) for c in found],
-    )
+    rows = [(c.id, c.agent, c.policy_version, excerpt(c.query, 60), excerpt(c.draft, 60), c.decision) for c in found]
+    print_list(found, as_json, ["Id", "Agent", "Version", "Query", "Draft", "Decision"], rows)
 
 
 @spot_check.command()

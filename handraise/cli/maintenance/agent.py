@@ -2,8 +2,8 @@
 
 import click
 
-from handraise.cli.common import json_option, with_client
-from handraise.cli.output import print_json, print_table, say
+from handraise.cli.common import json_option, with_client, yes_option
+from handraise.cli.output import print_list, say
 from handraise.client import Client
 
 
@@ -18,10 +18,8 @@ def agent() -> None:
 async def list_former(client: Client, as_json: bool) -> None:
     """List the names that are not in the config and still hold something."""
     found = await client.former_agents()
-    if as_json:
-        return print_json(found)
     rows = [(each.name, each.holdings()) for each in found]
-    return print_table(["Former agent", "Holds"], rows, empty="No agent has left anything behind.")
+    print_list(found, as_json, ["Former agent", "Holds"], rows, empty="No agent has left anything behind.")
 
 
 @agent.command("carry-over")
@@ -37,7 +35,7 @@ async def carry_over(client: Client, old: str, new: str) -> None:
 
 @agent.command()
 @click.argument("name")
-@click.option("--yes", is_flag=True, help="Do not ask first.")
+@yes_option
 @with_client
 async def drop(client: Client, name: str, yes: bool) -> None:
     """Cancel the open requests of NAME, and delete what it learned. Its finished requests stay."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from handraise.cli.common import coroutine, data_option, with_client
+from handraise.cli.common import coroutine, data_option, with_client, yes_option
 from handraise.cli.output import say
 from handraise.client import Client
 from handraise.core.accounts.identity import LOCAL_PERSON
@@ -107,8 +107,8 @@ async def move(url: str, data: str | None) -> None:
 
     URL defaults to HANDRAISE_DATABASE_URL, which keeps a password out of the command line.
     """
-    origin = _url(data) if _url(data).startswith("sqlite") else DataFolder.near(data).database_url
     folder = DataFolder.near(data)
+    origin = _url(data) if _url(data).startswith("sqlite") else folder.database_url
     if origin == folder.database_url and copied_folder.is_elsewhere(folder):
         await copied_folder.take_folder(Settings.local(folder))
     async with bare_store(origin) as source, bare_store(url) as target:
@@ -120,7 +120,7 @@ async def move(url: str, data: str | None) -> None:
 
 @data.command()
 @click.argument("id")
-@click.option("--yes", is_flag=True, help="Do not ask first.")
+@yes_option
 @with_client
 async def erase(client: Client, id: str, yes: bool) -> None:
     """Erase the request ID for good, with its tool calls, what it taught and its Temporal history."""

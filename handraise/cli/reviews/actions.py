@@ -3,14 +3,15 @@
 import asyncio
 import json
 import shlex
-from collections.abc import Iterator
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import click
 
+from handraise.cli.output import Fields, print_fields, say
 from handraise.cli.output import console as terminal
-from handraise.cli.output import print_fields, say
+from handraise.cli.prompts import ask_key, ask_optional
+from handraise.cli.reviews.answers import verdict_fields
 from handraise.client import Client
 from handraise.client.approvers import Approver, still_open
 from handraise.core.actions.action import ActionReview
@@ -21,12 +22,10 @@ from handraise.core.errors import Conflict, Invalid
 from handraise.core.text import counted, excerpt, visible
 from handraise.models.functions import call_function
 
-
-def show(review: ActionReview) -> None:
-    print_fields(_fields(review))
+_WHY = "Why, for the agent (optional)"
 
 
-def _fields(review: ActionReview) -> Iterator[tuple[str, object]]:
+def fields_of(review: ActionReview) -> Fields:
     if review.context:
         yield from ((f"Earlier, {message.speaker()}", message.content) for message in review.context.messages)
         yield from (("Document", document.text) for document in review.context.documents)
@@ -41,9 +40,7 @@ def _fields(review: ActionReview) -> Iterator[tuple[str, object]]:
         yield "Before, as", review.earlier_description or "(no description)"
     yield "Arguments", _listed(review.arguments)
     yield "Risk", f"{review.risk.tier}: {review.risk.reason}"
-    if verdict := review.verdict:
-        yield from (("Check", f"{check.score:.2f} {check.id}: {check.reason}") for check in verdict.checks)
-        yield "Judge", " ".join(verdict.reasons)
+    yield from verdict_fields(review)
     yield "Held", review.reason
     for each in review.limits:
         yield from _limit_fields(each)
@@ -54,7 +51,7 @@ def _fields(review: ActionReview) -> Iterator[tuple[str, object]]:
     yield from (("Note", f"From {note.by}: {note.text}") for note in review.notes)
 
 
-def _limit_fields(found: LimitOfCall) -> Iterator[tuple[str, object]]:
+def _limit_fields(found: LimitOfCall) -> Fields:
     yield "Limit", found.text
     whose = f" for {excerpt(found.key)}" if found.key else ""
     if found.key is not None:
@@ -91,19 +88,19 @@ def ask(review: ActionReview) -> dict[str, Any] | None:
     menu |= {"p": f"always {prefixes} in this [p]roject"} if "project" in review.always else {}
     menu |= {"e": "[e]dit", "s": "[s]kip", "q": "[q]uit"}
     words = {"yes": "y", "no": "n", "not yet": "t", "always": "a", "edit": "e", "skip": "s", "quit": "q"}
-    keys = click.Choice([*menu, *(word for word, key in words.items() if key in menu)], case_sensitive=False)
+    keys = [*menu, *(word for word, key in words.items() if key in menu)]
     while True:
-        typed = click.prompt(f"\nRun it? {', '.join(menu.values())}", type=keys, show_choices=False)
+        typed = ask_key(f"\nRun it? {', '.join(menu.values())}", keys)
         match key := words.get(typed, typed):
             case "y" | "a" | "p":
                 return {"decision": "approve", "always": {"a": "conversation", "p": "project"}.get(key)}
             case "h":
                 return {"decision": "approve", "always": "conversation", "cap": _ask_cap(review.cap or {})}
             case "n" | "t":
-                return {"decision": "reject", "not_yet": key == "t", "reasoning": _optional("Why, for the agent")}
+                return {"decision": "reject", "not_yet": key == "t", "reasoning": ask_optional(_WHY)}
             case "e":
                 if (edited := _edit(review.arguments)) is not None:
-                    return {"decision": "override", "arguments": edited, "reasoning": _optional("Why, for the agent")}
+                    return {"decision": "override", "arguments": edited, "reasoning": ask_optional(_WHY)}
             case "q":
                 raise click.Abort
             case _:
@@ -115,15 +112,11 @@ def _ask_cap(seen: dict[str, float]) -> dict[str, float]:
     return {name: click.prompt(f"{visible(name)} up to", abs(size), type=sizes) for name, size in seen.items()}
 
 
-def _optional(question: str) -> str:
-    return str(click.prompt(f"{question} (optional)", default="", show_default=False))
-
-
 def _edit(original: dict[str, Any]) -> dict[str, Any] | None:
     """The whole object, once the person has seen it as it will run."""
     edited = dict(original)
     say("Name an argument to change it, -NAME to remove it, or * to open them all in your editor.")
-    while name := str(click.prompt("Argument (Enter when done)", default="", show_default=False)).strip():
+    while name := ask_optional("Argument (Enter when done)").strip():
         try:
             edited = _changed(edited, name)
         except (ValueError, RecursionError) as error:
@@ -161,7 +154,7 @@ class _Console(Approver):
             if (review := await still_open(client, id)) is None:
                 return
             terminal().rule()
-            show(review)
+            print_fields(fields_of(review))
             while (fields := await call_function(_ask_or_skip, review)) is not None:
                 try:
                     decided = await client.decide(id, version=review.version, **fields)

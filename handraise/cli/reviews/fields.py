@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-import click
-
 from handraise.cli.output import say
+from handraise.cli.prompts import ask_optional
 from handraise.core.structured.schemas import problems_in
 from handraise.core.structured.values import exact, path_of, written
 from handraise.core.text import visible
@@ -30,8 +29,7 @@ def corrected(draft: str | None, schema: dict[str, Any]) -> str:
     for holder, keys in [*_places(answer), *((answer, (name,)) for name in dict.fromkeys(lacking))]:
         key, path = keys[-1], path_of(keys)
         is_there = isinstance(holder, list) or key in holder
-        shown = visible(f"{path} [{written(holder[key]) if is_there else _LEAVE_OUT}]")
-        typed: str = click.prompt(shown, default="", show_default=False)
+        typed = ask_optional(visible(f"{path} [{written(holder[key]) if is_there else _LEAVE_OUT}]"))
         if typed == _LEAVE_OUT and isinstance(holder, dict):
             holder.pop(key, None)
         elif typed:

@@ -14,7 +14,7 @@ from handraise.core.errors import Conflict, Forbidden, Invalid, NotFound
 from handraise.core.request import Kind
 from handraise.core.reviews import AnswerReview, Review
 
-# Each has `show(review)`, and `ask(review)`, which returns a decision's fields, or None to skip.
+# Each has `fields_of(review)`, and `ask(review)`, which returns a decision's fields, or None to skip.
 _KINDS: dict[Kind, Any] = {
     "answer": answers,
     "check": answers,
@@ -37,7 +37,7 @@ def show_review(review: Review) -> None:
     print_fields([("Request", f"{review.id} ({review.kind} for {review.agent})"), ("Time left", standing)])
     if review.version > 1:
         print_fields([("Version", f"{review.version}, so it has changed since it opened")])
-    _KINDS[review.kind].show(review)
+    print_fields(_KINDS[review.kind].fields_of(review))
     if review.state != "open":
         ending = f"{review.decision} by {review.decided_by}" if review.decision else review.state
         print_fields([("Ended", ending), ("Reasoning", review.reasoning), ("Answer", review.answer)])
@@ -69,7 +69,7 @@ def _decide(client: BlockingClient, review: Review) -> bool:
     while (fields := _KINDS[review.kind].ask(review)) is not None:
         # A script cannot foresee which texts are in doubt, and its next line must not be taken for a confirmation.
         if isinstance(review, AnswerReview) and (review.context or sys.stdin.isatty()):
-            fields |= confirming.beside_decision(client, review.id, fields)
+            fields |= confirming.ask_what_to_teach(client, review.id, fields)
         try:
             after = client.decide(review.id, **{"version": review.version} | fields)
         except Invalid as error:

@@ -1,54 +1,46 @@
 """`handraise review`."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from typing import Any, get_args
 
 import click
 
-from handraise.cli.common import data_option, json_option, reach, url_option
+from handraise.cli.common import agent_option, data_option, json_option, reach, stacked, url_option
 from handraise.cli.learning.confirming import example_options, own_example
-from handraise.cli.output import print_json, print_table, say
+from handraise.cli.output import print_json, print_list, say
 from handraise.cli.reviews.queue import recorded, show_review, time_left, work_queue
 from handraise.client.blocking import BlockingClient, blocking
 from handraise.core.actions.action import ActionReview
 from handraise.core.actions.money import in_words
+from handraise.core.actions.unclaimed import Unclaimed
 from handraise.core.request import Kind
 from handraise.core.reviews import Scope
 from handraise.core.text import excerpt
 
-_agent = click.option("--agent", help="Only this agent's.")
-_kind = click.option("--kind", type=click.Choice(get_args(Kind)), help="Only this kind.")
+_kind_option = click.option("--kind", type=click.Choice(get_args(Kind)), help="Only this kind.")
+_decision_options = stacked(
+    click.argument("id"),
+    click.option("--reasoning", "-r", default="", help="Why. The agent learns from it."),
+    click.option("--no-teach", is_flag=True, help="Keep this decision out of the agent's examples."),
+    example_options,
+    click.option("--confirm-secret", is_flag=True, help="For a task: keep text that looks like a secret."),
+    click.option("--version", type=int, help="The version that you saw, from `list` or `show`. The default is 1."),
+    url_option,
+    data_option,
+)
 
 
-def _decision_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in (
-        data_option,
-        url_option,
-        click.option("--version", type=int, help="The version that you saw, from `list` or `show`. The default is 1."),
-        click.option("--confirm-secret", is_flag=True, help="For a task: keep text that looks like a secret."),
-        example_options,
-        click.option("--no-teach", is_flag=True, help="Keep this decision out of the agent's examples."),
-        click.option("--reasoning", "-r", default="", help="Why. The agent learns from it."),
-        click.argument("id"),
-    ):
-        command = option(command)
-    return command
-
-
-@contextmanager
-def _client(url: str | None, data: str | None) -> Iterator[BlockingClient]:
+def _client(url: str | None, data: str | None) -> AbstractContextManager[BlockingClient]:
     """Blocking, so that a prompt can have the main thread and Ctrl-C. Options may come before the subcommand too."""
     parent = click.get_current_context().parent
     above = parent.params if parent else {}
-    with blocking(reach(url or above.get("url"), data or above.get("data"))) as client:
-        yield client
+    return blocking(reach(url or above.get("url"), data or above.get("data")))
 
 
 @click.group(invoke_without_command=True)
-@_agent
-@_kind
+@agent_option
+@_kind_option
 @json_option
 @url_option
 @data_option
@@ -65,8 +57,8 @@ def review(context: click.Context, /, as_json: bool, **options: Any) -> None:
 
 
 @review.command("list")
-@_agent
-@_kind
+@agent_option
+@_kind_option
 @json_option
 @url_option
 @data_option
@@ -74,15 +66,11 @@ def list_reviews(agent: str | None, kind: Kind | None, as_json: bool, url: str |
     """List the open reviews."""
     with _client(url, data) as client:
         found = client.reviews(agent=agent, kind=kind)
-    if as_json:
-        print_json(found)
-    else:
-        rows = [
-            (r.id, r.version, r.agent, r.kind, time_left(r), excerpt(r.query, 60), excerpt(r.reason, 80)) for r in found
-        ]
-        print_table(
-            ["Id", "Version", "Agent", "Kind", "Time left", "Query", "Reason"], rows, empty="Nothing is waiting."
-        )
+    columns = ["Id", "Version", "Agent", "Kind", "Time left", "Query", "Reason"]
+    rows = [
+        (r.id, r.version, r.agent, r.kind, time_left(r), excerpt(r.query, 60), excerpt(r.reason, 80)) for r in found
+    ]
+    print_list(found, as_json, columns, rows, empty="Nothing is waiting.")
 
 
 @review.command()
@@ -98,7 +86,7 @@ def show(id: str, as_json: bool, url: str | None, data: str | None) -> None:
 
 
 @review.command()
-@_agent
+@agent_option
 @json_option
 @url_option
 @data_option
@@ -106,22 +94,13 @@ def unclaimed(agent: str | None, as_json: bool, url: str | None, data: str | Non
     """List the approved calls that nobody has claimed, and those that lapsed so."""
     with _client(url, data) as client:
         found = client.unclaimed(agent=agent)
-    if as_json:
-        print_json(found)
-        return
-    rows = [
-        (
-            u.id,
-            u.agent,
-            u.tool,
-            u.caller,
-            u.approved_by,
-            u.approved_at,
-            "lapsed" if u.run == "lapsed" else u.due or "never",
-        )
-        for u in found
-    ]
-    print_table(["Id", "Agent", "Tool", "Caller", "By", "Approved", "Lapses"], rows, empty="Every approval was used.")
+    columns = ["Id", "Agent", "Tool", "Caller", "By", "Approved", "Lapses"]
+    rows = [(u.id, u.agent, u.tool, u.caller, u.approved_by, u.approved_at, _lapses(u)) for u in found]
+    print_list(found, as_json, columns, rows, empty="Every approval was used.")
+
+
+def _lapses(call: Unclaimed) -> object:
+    return "lapsed" if call.run == "lapsed" else call.due or "never"
 
 
 def _decide(

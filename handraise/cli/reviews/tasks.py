@@ -4,22 +4,19 @@ from typing import Any
 
 import click
 
-from handraise.cli.output import print_fields, say
+from handraise.cli.output import Fields, say
+from handraise.cli.prompts import ask_key, ask_optional
 from handraise.core.secrets import find_secrets, mask_secrets
 from handraise.core.tasks import TaskReview
 
 _LABELS = {"do": "To do", "answer": "Question", "choose": "Choice"}
 
 
-def show(review: TaskReview) -> None:
-    print_fields(
-        [
-            ("Conversation", review.conversation),
-            (_LABELS[review.task_kind], review.title),
-            ("Detail", review.detail),
-            *((f"Option {number}", option) for number, option in enumerate(review.options, 1)),
-        ]
-    )
+def fields_of(review: TaskReview) -> Fields:
+    yield "Conversation", review.conversation
+    yield _LABELS[review.task_kind], review.title
+    yield "Detail", review.detail
+    yield from ((f"Option {number}", option) for number, option in enumerate(review.options, 1))
 
 
 def ask(review: TaskReview) -> dict[str, Any] | None:
@@ -29,10 +26,9 @@ def ask(review: TaskReview) -> dict[str, Any] | None:
         "answer": (["a"], "[a]nswer"),
         "choose": ([*numbered, "a"], f"[1-{len(numbered)}] choose, [a]nother answer"),
     }[review.task_kind]
-    choices = click.Choice([*keys, "d", "s", "q"], case_sensitive=False)
-    match key := click.prompt(f"\n{menu}, [d]ecline, [s]kip, [q]uit", type=choices, show_choices=False):
+    match key := ask_key(f"\n{menu}, [d]ecline, [s]kip, [q]uit", [*keys, "d", "s", "q"]):
         case "m":
-            return _screened("approve", "reasoning", _optional("Note (optional)"))
+            return _screened("approve", "reasoning", ask_optional("Note (optional)"))
         case "a":
             return _screened("override", "answer", _own_answer())
         case "d":
@@ -42,10 +38,6 @@ def ask(review: TaskReview) -> dict[str, Any] | None:
         case "q":
             raise click.Abort
     return {"decision": "override", "answer": numbered[key]}
-
-
-def _optional(prompt: str) -> str:
-    return str(click.prompt(prompt, default="", show_default=False))
 
 
 def _own_answer() -> str:
@@ -61,8 +53,7 @@ def _screened(decision: str, field: str, text: str) -> dict[str, Any]:
     """The service would refuse a secret too, but by then the text would have to be typed again."""
     while found := find_secrets(text):
         say(f"That seems to hold {found[0].kind}. Whatever you send is stored, and the agent reads it.", "yellow")
-        menu = "[r]emove it, [e]dit, or [c]onfirm that it is no secret"
-        match click.prompt(menu, type=click.Choice(["r", "e", "c"], case_sensitive=False), show_choices=False):
+        match ask_key("[r]emove it, [e]dit, or [c]onfirm that it is no secret", "rec"):
             case "r":
                 text = mask_secrets(text)
             case "e":
