@@ -17,7 +17,17 @@ from handraise.core.errors import Conflict, HandraiseError, Invalid, NotFound, T
 from handraise.core.risk import Tier, classify
 from handraise.core.text import excerpt
 from handraise.gateway.link import Link
-from handraise.gateway.messages import Json, Reply, complete, envelope_of, no_result, text_block, text_of, within
+from handraise.gateway.messages import (
+    Json,
+    Reply,
+    complete,
+    envelope_of,
+    list_at,
+    no_result,
+    object_at,
+    text_block,
+    text_of,
+)
 from handraise.gateway.tools import Tool, digest
 from handraise.gateway.upstream import Lost
 from handraise.hosts.coding import desktop
@@ -43,9 +53,9 @@ class ToolCall:
         self._link, self._gateway = link, link.gateway
         self.params = {key: params[key] for key in _PARAMS if key in params}
         self.name: str = params["name"]
-        self._arguments, self._meta = within(params, "arguments"), within(params, "_meta")
+        self._arguments, self._meta = object_at(params, "arguments"), object_at(params, "_meta")
         self._key, self._id, self._digest = known or ("", "", "")
-        self._call: list[object] = []
+        self._identity: list[object] = []
         """What must be equal, besides the arguments, for a call to be the same one."""
         self._attempt: Attempt | None = None
         self._stepping = asyncio.Lock()
@@ -67,7 +77,7 @@ class ToolCall:
         task: Json = {} if envelope_of(poll) else {"task": {}}
         return cls(link, {"name": action.tool, "arguments": action.arguments, "_meta": meta} | task, known)
 
-    def going_on(self, questions: Json, answers: Json) -> "ToolCall":
+    def with_answers(self, questions: Json, answers: Json) -> "ToolCall":
         """The same call, with the client's answers to what the server asked."""
         state = {"requestState": questions["requestState"]} if "requestState" in questions else {}
         first = {key: value for key, value in self.params.items() if key != "requestState"}
@@ -131,7 +141,7 @@ class ToolCall:
         said = meta.get(CONVERSATION)
         named = caller.conversation or (said if isinstance(said, str) else None)
         named = named or conversation_of_chat(meta) or conversation_of_call(meta, caller.environment)
-        self._call = [client.token, agent, self._gateway.server.identity, named, meta.get(METADATA), self.name]
+        self._identity = [client.token, agent, self._gateway.server.identity, named, meta.get(METADATA), self.name]
         if not self._key:
             self._key = self._key_of(self.params.get("requestState"), "inputResponses" in self.params)
             self._id, self._digest = self._gateway.unheard.read(self._key) or ("", "")
@@ -146,7 +156,7 @@ class ToolCall:
 
     def _key_of(self, state: object, has_answers: bool) -> str:
         """A call that goes on after the server's questions is known by the state that the server gave it."""
-        return digest(self._call, self._arguments, state, has_answers and state is None)
+        return digest(self._identity, self._arguments, state, has_answers and state is None)
 
     async def _can_rejoin(self, client: Client, tool: Tool) -> bool:
         try:
@@ -182,14 +192,14 @@ class ToolCall:
         try:
             reply = await self._link.upstream.ask("tools/call", params, schema=tool.listed.get("inputSchema"))
         except Lost as error:
-            await self.lose()
+            await self.record_unknown()
             unknown = action.model_copy(update={"run": "unknown"})
             return no_result(f"{error} {ending(unknown)}", self.params)
         except asyncio.CancelledError:
-            await self.lose()
+            await self.record_unknown()
             raise
         if isinstance(reply, dict):
-            task = reply if reply.get("resultType") == "task" else within(reply, "task") if "task" in params else {}
+            task = reply if reply.get("resultType") == "task" else object_at(reply, "task") if "task" in params else {}
             if isinstance(id := task.get("taskId"), str):
                 self.server_task = id
                 return reply
@@ -209,7 +219,7 @@ class ToolCall:
             await self._record(raised(text_of(reply)) if reply.get("isError") is True else returned(reply))
         return _with_notice(reply, self.action)
 
-    async def lose(self) -> None:
+    async def record_unknown(self) -> None:
         await self._record(Report(unknown=True))
 
     async def _record(self, report: Report) -> None:
@@ -224,7 +234,7 @@ class ToolCall:
             await asyncio.wait([self._link.begin(leave(self._attempt))], timeout=2)
 
     def _as_recorded(self, action: Action) -> Reply:
-        if action.run == "succeeded" and "content" in within(action.result):
+        if action.run == "succeeded" and "content" in object_at(action.result):
             return _with_notice(complete(action.result, self.params), action)
         if action.run == "succeeded":  # It was too large to be recorded whole.
             return complete({"content": [text_block(ending(action))]}, self.params)
@@ -269,5 +279,4 @@ def _with_notice(reply: Reply, action: Action | None) -> Reply:
         return reply
     if isinstance(reply, ErrorData):
         return reply.model_copy(update={"message": f"{notice}\n\n{reply.message}"})
-    blocks = reply.get("content")
-    return reply | {"content": [text_block(notice), *(blocks if isinstance(blocks, list) else ())]}
+    return reply | {"content": [text_block(notice), *list_at(reply, "content")]}

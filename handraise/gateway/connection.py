@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
@@ -27,7 +27,17 @@ from handraise.core.errors import HandraiseError
 from handraise.gateway import tasks, waiting
 from handraise.gateway.call import ToolCall
 from handraise.gateway.link import Caller, Gateway, Link
-from handraise.gateway.messages import CANCELLED, PROGRESS, Asked, Json, Reply, Send, envelope_of, response, within
+from handraise.gateway.messages import (
+    CANCELLED,
+    PROGRESS,
+    Json,
+    OpenRequest,
+    Reply,
+    Send,
+    envelope_of,
+    object_at,
+    response,
+)
 from handraise.gateway.tools import Tools, unmatched
 from handraise.gateway.upstream import Lost, Upstream
 
@@ -41,7 +51,7 @@ class Connection:
         """`unrelated` takes what the server sends outside any request, if the client has a channel for that."""
         self.link, self._unrelated = link, unrelated
         self._tasks = tasks.Tasks(link)
-        self._open: dict[Asked, asyncio.Task[None]] = {}
+        self._open: dict[OpenRequest, asyncio.Task[None]] = {}
         self._has_tasks = False
         """The client said so in its handshake."""
         self._checking: asyncio.Task[None] | None = None
@@ -52,14 +62,14 @@ class Connection:
     def is_busy(self) -> bool:
         return bool(self._open or self.link.work)
 
-    def take(self, asked: Asked) -> asyncio.Task[None]:
+    def take(self, asked: OpenRequest) -> asyncio.Task[None]:
         """Answer a request through its `send`. Cancelling what this returns cancels the request."""
         asked.shares_token = asked.token is not None and any(other.token == asked.token for other in self._open)
         self._open[asked] = answering = asyncio.create_task(self._respond(asked))
         answering.add_done_callback(lambda _: self._open.pop(asked))
         return answering
 
-    async def _respond(self, asked: Asked) -> None:
+    async def _respond(self, asked: OpenRequest) -> None:
         try:
             reply = await self._answer(asked)
         except Lost as error:
@@ -69,7 +79,7 @@ class Connection:
             reply = ErrorData(code=INTERNAL_ERROR, message="The gateway failed on this request. Its log has the cause.")
         await asked.send(response(asked.request.id, reply))
 
-    async def _answer(self, asked: Asked) -> Reply:
+    async def _answer(self, asked: OpenRequest) -> Reply:
         method, params = asked.request.method, asked.params
         if method == "tools/call":
             return await self._call(asked)
@@ -80,12 +90,14 @@ class Connection:
             # A client that can have tasks from us must not hear from the server that there are none.
             is_offered = method in tasks.METHODS and (self._has_tasks or bool(envelope_of(params)))
             return tasks.no_such_task(method, params) if is_offered and reply.code == METHOD_NOT_FOUND else reply
-        if within(reply, "_meta").get(SUBSCRIPTION_ID_META_KEY) == asked.alias:
+        if object_at(reply, "_meta").get(SUBSCRIPTION_ID_META_KEY) == asked.alias:
             reply["_meta"][SUBSCRIPTION_ID_META_KEY] = asked.request.id
         if method in ("initialize", "server/discover", "tools/list"):
             self.link.tools.learn(reply)
         if method == "initialize":
-            self._has_tasks = "tasks" in within(params, "capabilities") and reply.get("protocolVersion") == "2025-11-25"
+            self._has_tasks = (
+                "tasks" in object_at(params, "capabilities") and reply.get("protocolVersion") == "2025-11-25"
+            )
             return tasks.with_capability(reply, params) if self._has_tasks else reply
         if method == "server/discover":
             if envelope_of(params).get(PROTOCOL_VERSION_META_KEY) in (reply.get("supportedVersions") or ()):
@@ -96,25 +108,25 @@ class Connection:
             return tasks.with_task_support(reply) if self._has_tasks else reply
         return self._tasks.listed(reply, params) if method == "tasks/list" else reply
 
-    async def _call(self, asked: Asked) -> Reply:
+    async def _call(self, asked: OpenRequest) -> Reply:
         params, until = asked.params, time.monotonic() + self.link.gateway.wait
         if not isinstance(params.get("name"), str) or not isinstance(params.get("arguments"), dict | None):
             return ErrorData(code=INVALID_PARAMS, message="A call needs a tool's `name`, and `arguments` as an object.")
         call = ToolCall(self.link, params)
-        await waiting.ruled(call)
+        await waiting.step_in_time(call)
         if tasks.wants_task(params):
             return await self._tasks.begin(call, asked)
-        await waiting.settled(call, asked, until)
+        await waiting.until_outcome(call, asked, until)
         reply = await waiting.result(call, asked)
         if call.server_task:  # The client has no way to follow it.
-            await call.lose()
+            await call.record_unknown()
         return reply
 
     async def input_schema(self, params: Json) -> Json:
         """That of the tool which a call names."""
         with suppress(Lost):
             tool = await self.link.tools.last_seen(str(params.get("name")), envelope_of(params))
-            return within(tool.listed, "inputSchema")
+            return object_at(tool.listed, "inputSchema")
         return {}
 
     def _check_rules(self, params: Json | None) -> None:
@@ -140,20 +152,20 @@ class Connection:
         elif message.method == PROGRESS:
             await asked.pass_progress(message.params or {})
         else:
-            if SUBSCRIPTION_ID_META_KEY in (meta := within(message.params, "_meta")):
+            if SUBSCRIPTION_ID_META_KEY in (meta := object_at(message.params, "_meta")):
                 meta[SUBSCRIPTION_ID_META_KEY] = asked.request.id
             elif message.method == CANCELLED and message.params:
                 message.params["requestId"] = asked.request.id
             await asked.send(message)
 
-    def _cause_of(self, message: JSONRPCRequest | JSONRPCNotification) -> Asked | None:
+    def _cause_of(self, message: JSONRPCRequest | JSONRPCNotification) -> OpenRequest | None:
         """The open request on whose stream a message of the server's belongs."""
         params, newest_first = message.params or {}, reversed(self._open)
         if message.method == PROGRESS:
             token = params.get("progressToken")
             return next((each for each in newest_first if each.token_at_server == token), None)
         about = params.get("requestId") if message.method == CANCELLED else None
-        if about := about or within(params, "_meta").get(SUBSCRIPTION_ID_META_KEY):
+        if about := about or object_at(params, "_meta").get(SUBSCRIPTION_ID_META_KEY):
             return next((each for each in newest_first if each.alias == about), None)
         if isinstance(message, JSONRPCRequest) or message.method == "notifications/message":
             # On stdio a server does not say which request these are for, and a client on HTTP may have no other stream.
@@ -168,13 +180,10 @@ class Connection:
             await asyncio.wait([reading, self.listening], return_when=asyncio.FIRST_COMPLETED)
         finally:
             reading.cancel()
-        if self.listening.done():
-            await self.outlast_server()
-            return
-        # No tool starts now. But a client that has closed its input may still read, as at the end of a pipe.
-        self._drop(lambda method: method in ("tools/call", "subscriptions/listen", *tasks.METHODS))
-        if self._open:
-            await asyncio.wait(self._open.values(), timeout=2 * _GRACE)
+        if not self.listening.done():
+            # No tool starts now. But a client that has closed its input may still read, as at the end of a pipe.
+            self._drop(lambda method: method in ("tools/call", "subscriptions/listen", *tasks.METHODS))
+        await _wait_for(self._open.values(), 2 * _GRACE)
 
     def _drop(self, is_meant: Callable[[str], bool]) -> None:
         for asked, answering in self._open.items():
@@ -182,24 +191,23 @@ class Connection:
                 asked.dropped = True
                 answering.cancel()
 
-    async def outlast_server(self) -> None:
+    async def until_server_ends(self) -> None:
         """Wait until the server has ended, and the client has heard what became of each request."""
         await asyncio.wait([self.listening])
-        if self._open:
-            await asyncio.wait(self._open.values(), timeout=2 * _GRACE)
+        await _wait_for(self._open.values(), 2 * _GRACE)
 
     async def _read(self, read: Any, write: Any) -> None:
         with suppress(anyio.ClosedResourceError):
             async for item in read:
                 message = getattr(item, "message", None)
                 if isinstance(message, JSONRPCRequest):
-                    self._take_from_stream(Asked(message, sender(write, message.id)), item.metadata)
+                    self._take_from_stream(OpenRequest(message, sender(write, message.id)), item.metadata)
                 elif isinstance(message, JSONRPCNotification) and message.method == CANCELLED:
                     self._cancel(message.params or {})
                 elif message is not None:
                     self.link.begin(self.pass_on(message))  # A task, as each request is, which keeps their order.
 
-    def _take_from_stream(self, asked: Asked, metadata: object) -> None:
+    def _take_from_stream(self, asked: OpenRequest, metadata: object) -> None:
         answering = self.take(asked)
         if not isinstance(metadata, ServerMessageMetadata):
             return
@@ -227,13 +235,16 @@ class Connection:
         self._drop(lambda _: True)
         if self._checking:
             self._checking.cancel()
-        if unfinished := [*self._open.values(), *self.link.work]:
-            await asyncio.wait(unfinished, timeout=_GRACE)
+        await _wait_for([*self._open.values(), *self.link.work], _GRACE)
         self.listening.cancel()
         await asyncio.wait([self.listening])
         await self._tasks.close()
-        if self.link.work:
-            await asyncio.wait(self.link.work, timeout=_GRACE)
+        await _wait_for(self.link.work, _GRACE)
+
+
+async def _wait_for(work: Collection[asyncio.Task[Any]], seconds: float) -> None:
+    if work:
+        await asyncio.wait(work, timeout=seconds)
 
 
 @asynccontextmanager
@@ -260,8 +271,8 @@ async def _quietly(sending: Any) -> None:
         await sending
 
 
-def _wants_logs(asked: Asked) -> bool:
-    return LOG_LEVEL_META_KEY in within(asked.params, "_meta") and asked.request.method != "subscriptions/listen"
+def _wants_logs(asked: OpenRequest) -> bool:
+    return LOG_LEVEL_META_KEY in object_at(asked.params, "_meta") and asked.request.method != "subscriptions/listen"
 
 
 async def report_unmatched(link: Link, envelope: Json) -> None:

@@ -4,8 +4,8 @@ import asyncio
 import dataclasses
 import time
 import uuid
-from collections.abc import Awaitable, Callable
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from urllib.parse import urlsplit
 
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER, StreamableHTTPServerTransport
@@ -19,18 +19,17 @@ from starlette.responses import JSONResponse
 from starlette.types import Message, Receive, Scope, Send
 
 from handraise.client import Client
-from handraise.client.transport import log
+from handraise.client.transport import LOOPBACK, log
 from handraise.core.errors import ConfigError, Forbidden, HandraiseError, NotFound, Unauthenticated, Unavailable
 from handraise.gateway.connection import DROPPED, Connection, connected, sender
 from handraise.gateway.link import Caller, Gateway
-from handraise.gateway.messages import within
+from handraise.gateway.messages import object_at
 from handraise.gateway.stateless import exchange
 from handraise.hosts.coding.conversations import new_conversation
 
 IDLE_SECONDS = 30 * 60
 MAX_CONNECTIONS = 100
 """Each has a server of its own, which may be a process."""
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _SEND_A_TOKEN = "Send a caller's token as `Authorization: Bearer TOKEN`. `handraise token create` makes one."
 
 
@@ -49,6 +48,14 @@ class _Client:
     def idle_for(self) -> float:
         return 0 if self.requests or self.connection.is_busy else time.monotonic() - self.seen
 
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        self.requests += 1
+        try:
+            yield
+        finally:
+            self.requests, self.seen = self.requests - 1, time.monotonic()
+
 
 class HttpGateway:
     """An ASGI app. Call `close` when it has stopped."""
@@ -59,10 +66,9 @@ class HttpGateway:
         self._admitted: set[str] = set()
         self._running: set[asyncio.Task[None]] = set()
         self._opening = asyncio.Lock()
-        self._limited = RequestBodyLimitMiddleware(self._handle, DEFAULT_MAX_REQUEST_BODY_SIZE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._limited(scope, receive, send)
+        await RequestBodyLimitMiddleware(self._handle, DEFAULT_MAX_REQUEST_BODY_SIZE)(scope, receive, send)
 
     async def _handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
@@ -71,15 +77,12 @@ class HttpGateway:
         except ClientDisconnect:
             return
         except HandraiseError as error:
-            code = INTERNAL_ERROR if error.status >= 500 else INVALID_REQUEST
-            body = {"jsonrpc": "2.0", "id": None, "error": {"code": code, "message": error.message}}
-            headers = {"WWW-Authenticate": "Bearer"} if isinstance(error, Unauthenticated) else None
-            await JSONResponse(body, error.status, headers)(scope, receive, send)
+            await _refusal(error.status, error.message)(scope, receive, send)
 
     async def _route(self, request: Request, send: Send) -> None:
         if request.url.path.rstrip("/") != "/mcp":
             raise NotFound("The gateway is at /mcp.")
-        if (origin := request.headers.get("origin")) and _host(origin) not in _LOOPBACK:
+        if (origin := request.headers.get("origin")) and _host(origin) not in LOOPBACK:
             raise Forbidden("A web page cannot use this gateway.")
         scheme, _, token = request.headers.get("authorization", "").partition(" ")
         if scheme.lower() != "bearer" or not (token := token.strip()):
@@ -103,8 +106,8 @@ class HttpGateway:
             caller = dataclasses.replace(caller, session=new_conversation())
             await self._in_session(await self._open(transport.mcp_session_id, caller, transport), request, body, send)
         else:
-            said = {"code": INVALID_REQUEST, "message": "Send `initialize` first, and then the session's id."}
-            await JSONResponse({"jsonrpc": "2.0", "id": None, "error": said}, 400)(request.scope, request.receive, send)
+            refusal = _refusal(400, "Send `initialize` first, and then the session's id.")
+            await refusal(request.scope, request.receive, send)
 
     async def _admit(self, token: str) -> None:
         """On every request, so that a revoked token stops at once."""
@@ -128,7 +131,8 @@ class HttpGateway:
         key = (caller.token, caller.conversation)
         async with self._opening:
             client = self._clients.get(key) or await self._open(key, caller, None)
-        is_refused = await self._counted(client, lambda: exchange(client.connection, request, body, send))
+        with client.in_use():
+            is_refused = await exchange(client.connection, request, body, send)
         # The server speaks an earlier protocol, and the client will come back with a handshake.
         if request.headers.get(MCP_METHOD_HEADER) == "server/discover" and is_refused and client.idle_for:
             self._end(key)
@@ -148,16 +152,10 @@ class HttpGateway:
 
         dropped = request.scope[DROPPED] = asyncio.get_running_loop().create_future()
         try:
-            await self._counted(client, lambda: transport.handle_request(request.scope, receive, watch))
+            with client.in_use():
+                await transport.handle_request(request.scope, receive, watch)
         finally:
             dropped.set_result(None)
-
-    async def _counted(self, client: _Client, handle: Callable[[], Awaitable[bool | None]]) -> bool | None:
-        client.requests += 1
-        try:
-            return await handle()
-        finally:
-            client.requests, client.seen = client.requests - 1, time.monotonic()
 
     async def _open(self, key: object, caller: Caller, transport: StreamableHTTPServerTransport | None) -> _Client:
         if len(self._clients) >= MAX_CONNECTIONS:  # Many clients never end their sessions.
@@ -186,7 +184,7 @@ class HttpGateway:
                 link = connected(self._gateway, caller, sender(streams[1]) if streams else None)
                 connection = await stack.enter_async_context(link)
                 client = self._clients[key] = _Client(caller, transport, connection, asyncio.Event())
-                serving = asyncio.create_task(connection.serve(*streams) if streams else connection.outlast_server())
+                serving = asyncio.create_task(connection.serve(*streams) if streams else connection.until_server_ends())
                 serving.add_done_callback(lambda _: client.end.set())
                 opened.set_result(client)
                 while not client.end.is_set() and (left := IDLE_SECONDS - client.idle_for) > 0:
@@ -211,6 +209,12 @@ class HttpGateway:
         await asyncio.gather(*self._running, return_exceptions=True)
 
 
+def _refusal(status: int, text: str) -> JSONResponse:
+    error = {"code": INTERNAL_ERROR if status >= 500 else INVALID_REQUEST, "message": text}
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
+    return JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, status, headers)
+
+
 def _host(origin: str) -> str | None:
     with suppress(ValueError):
         return urlsplit(origin).hostname
@@ -219,5 +223,5 @@ def _host(origin: str) -> str | None:
 
 def _method(body: bytes) -> object:
     with suppress(ValueError):
-        return within(from_json(body)).get("method")
+        return object_at(from_json(body)).get("method")
     return None

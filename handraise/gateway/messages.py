@@ -32,16 +32,21 @@ _ENVELOPE = (PROTOCOL_VERSION_META_KEY, CLIENT_CAPABILITIES_META_KEY, CLIENT_INF
 _STEP = 2**-20
 
 
-def within(value: object, *keys: str) -> Json:
+def object_at(value: object, *keys: str) -> Json:
     """The object at these keys, or an empty one. Neither side's JSON can be relied on to have its shape."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}
 
 
+def list_at(value: Json, key: str) -> list[Any]:
+    found = value.get(key)
+    return found if isinstance(found, list) else []
+
+
 def envelope_of(params: Json | None) -> Json:
     """What each request says of its client from protocol 2026-07-28 on. It is empty where a handshake said that."""
-    meta = within(params, "_meta")
+    meta = object_at(params, "_meta")
     return {key: meta[key] for key in _ENVELOPE if key in meta} if PROTOCOL_VERSION_META_KEY in meta else {}
 
 
@@ -65,8 +70,7 @@ def text_block(text: str) -> Json:
 
 
 def text_of(result: Json) -> str:
-    blocks = result.get("content")
-    texts = [within(block).get("text") for block in blocks] if isinstance(blocks, list) else []
+    texts = [object_at(block).get("text") for block in list_at(result, "content")]
     return "\n".join(text for text in texts if isinstance(text, str)) or json.dumps(result)
 
 
@@ -76,7 +80,7 @@ def no_result(text: str, params: Json) -> Json:
 
 
 @dataclass(eq=False)
-class Asked:
+class OpenRequest:
     request: JSONRPCRequest
     send: Send
     """For what belongs to this request and comes before its response."""
@@ -90,7 +94,7 @@ class Asked:
 
     @property
     def token(self) -> object:
-        return within(self.request.params, "_meta").get("progressToken")
+        return object_at(self.request.params, "_meta").get("progressToken")
 
     @property
     def token_at_server(self) -> object:

@@ -30,15 +30,17 @@ async def run_until_signalled(gateway: Gateway, listen: tuple[str, int] | None) 
 
 
 async def run(gateway: Gateway, listen: tuple[str, int] | None, stop: asyncio.Event) -> None:
+    def stop_if_failed(task: asyncio.Task[None]) -> None:
+        if not task.cancelled() and task.exception():
+            stop.set()
+
     checking = asyncio.create_task(_check(gateway.service))
     try:
         # A client would give up on its handshake before the user's own service had started for the first time.
         if listen or not gateway.service.on_demand:
             await checking
         else:
-            checking.add_done_callback(
-                lambda _: stop.set() if not checking.cancelled() and checking.exception() else None
-            )
+            checking.add_done_callback(stop_if_failed)
         if listen:
             await _serve_http(gateway, *listen, stop)
         elif not await serve_stdio(gateway, stop):

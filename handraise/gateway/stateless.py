@@ -26,7 +26,7 @@ from starlette.responses import Response
 from starlette.types import Send
 
 from handraise.gateway.connection import Connection
-from handraise.gateway.messages import CANCELLED, NAMED_BY, Asked, within
+from handraise.gateway.messages import CANCELLED, NAMED_BY, OpenRequest, object_at
 
 STOP_SECONDS = 2
 """How long an open request gets to end when the gateway stops."""
@@ -40,7 +40,7 @@ async def exchange(connection: Connection, http: Request, body: bytes, send: Sen
         await request(http.scope, http.receive, send)
         return False
     messages = asyncio.Queue[JSONRPCMessage | None]()
-    answering = connection.take(Asked(request, messages.put))
+    answering = connection.take(OpenRequest(request, messages.put))
     answering.add_done_callback(lambda _: messages.put_nowait(None))
     hanging_up = asyncio.ensure_future(http.receive())
     hanging_up.add_done_callback(lambda _: answering.cancel())
@@ -69,7 +69,7 @@ async def _read(connection: Connection, http: Request, body: bytes) -> JSONRPCRe
         return Response(status_code=405, headers={"Allow": "POST"})
     try:
         decoded = from_json(body)
-        if "id" not in within(decoded):
+        if "id" not in object_at(decoded):
             note = JSONRPCNotification.model_validate(decoded)
             if note.method != CANCELLED:  # It could name another client's request.
                 await connection.pass_on(note)
@@ -86,7 +86,7 @@ async def _read(connection: Connection, http: Request, body: bytes) -> JSONRPCRe
     )
     if isinstance(verdict, inbound.InboundModernRoute) and request.method == "tools/call":
         schema = await connection.input_schema(request.params or {})
-        verdict = inbound.validate_mcp_param_headers(schema, within(request.params, "arguments"), http.headers)
+        verdict = inbound.validate_mcp_param_headers(schema, object_at(request.params, "arguments"), http.headers)
     if isinstance(verdict, inbound.InboundLadderRejection):
         return _refusal(request.id, verdict.code, verdict.message, verdict.data)
     if request.method == "initialize":  # It would turn a connection that others share to an earlier protocol.

@@ -23,7 +23,7 @@ from handraise.core.errors import HandraiseError, NotFound
 from handraise.gateway import waiting
 from handraise.gateway.call import ToolCall
 from handraise.gateway.link import Link
-from handraise.gateway.messages import Asked, Json, Reply, complete, envelope_of, within
+from handraise.gateway.messages import Json, OpenRequest, Reply, complete, envelope_of, list_at, object_at
 from handraise.gateway.tools import digest
 
 EXTENSION = "io.modelcontextprotocol/tasks"
@@ -37,29 +37,29 @@ _ENDED = ("completed", "failed", "cancelled")
 
 def wants_task(params: Json) -> bool:
     if envelope := envelope_of(params):
-        return EXTENSION in within(envelope, CLIENT_CAPABILITIES_META_KEY, "extensions")
+        return EXTENSION in object_at(envelope, CLIENT_CAPABILITIES_META_KEY, "extensions")
     return isinstance(params.get("task"), dict)
 
 
 def with_capability(result: Json, params: Json) -> Json:
     """The server's side of a handshake or of discovery, with tasks added."""
-    has = within(result, "capabilities")
+    has = object_at(result, "capabilities")
     if envelope_of(params):
-        return result | {"capabilities": has | {"extensions": {EXTENSION: {}} | within(has, "extensions")}}
-    requests: Json = within(has, "tasks", "requests") | {"tools": {"call": {}}}
-    return result | {"capabilities": has | {"tasks": {"cancel": {}} | within(has, "tasks") | {"requests": requests}}}
+        return result | {"capabilities": has | {"extensions": {EXTENSION: {}} | object_at(has, "extensions")}}
+    requests: Json = object_at(has, "tasks", "requests") | {"tools": {"call": {}}}
+    return result | {"capabilities": has | {"tasks": {"cancel": {}} | object_at(has, "tasks") | {"requests": requests}}}
 
 
 def with_task_support(result: Json) -> Json:
     """Under 2025-11-25, a client may ask for a task only where the tool's entry in the list allows that."""
 
     def allowing(tool: Json) -> Json:
-        execution = within(tool, "execution")
+        execution = object_at(tool, "execution")
         is_required = execution.get("taskSupport") == "required"
         return tool if is_required else tool | {"execution": execution | {"taskSupport": "optional"}}
 
     listed = result.get("tools")
-    return result | {"tools": [allowing(within(tool)) for tool in listed]} if isinstance(listed, list) else result
+    return result | {"tools": [allowing(object_at(tool)) for tool in listed]} if isinstance(listed, list) else result
 
 
 def _refusal(method: str, params: Json) -> ErrorData | None:
@@ -74,6 +74,11 @@ def _refusal(method: str, params: Json) -> ErrorData | None:
 
 def no_such_task(method: str, params: Json) -> ErrorData:
     return _refusal(method, params) or ErrorData(code=INVALID_PARAMS, message="There is no such task.")
+
+
+def _tells_outcome(state: Json) -> bool:
+    """Under 2025-11-25, the state of a completed task lacks the result, which the client must still fetch."""
+    return state.get("status") in _ENDED and (state["status"] != "completed" or "result" in state)
 
 
 def _now() -> str:
@@ -108,7 +113,7 @@ class _Task:
             # Even with `isError`: clients fetch no result for a failed task, and the model would not read the reason.
             return state | {"status": "completed"}
         if reply.get("resultType") == "input_required":
-            asking = {key: each for key, each in within(reply, "inputRequests").items() if key not in self.answers}
+            asking = {key: each for key, each in object_at(reply, "inputRequests").items() if key not in self.answers}
             return state | ({"status": "input_required", "inputRequests": asking} if asking else {"status": "working"})
         return state | {"status": "completed", "result": reply}
 
@@ -118,7 +123,7 @@ class Tasks:
         self._link = link
         self._tasks: dict[str, _Task] = {}
 
-    async def begin(self, call: ToolCall, asked: Asked) -> Reply:
+    async def begin(self, call: ToolCall, asked: OpenRequest) -> Reply:
         """Answer the `tools/call` of a client that has tasks, after the call's first step."""
         is_modern = bool(envelope_of(call.params))
         if call.outcome is not None and (is_modern or (call.tool and call.tool.takes_tasks)):
@@ -158,7 +163,7 @@ class Tasks:
         id = params.get("taskId")
         return isinstance(id, str) and (id in self._tasks or id.startswith(_OURS))
 
-    async def answer(self, asked: Asked) -> Reply:
+    async def answer(self, asked: OpenRequest) -> Reply:
         method, params = asked.request.method, asked.params
         if refusal := _refusal(method, params):
             return refusal
@@ -175,25 +180,23 @@ class Tasks:
         if method == "tasks/cancel":
             return await self._cancel(task, params)
         state = task.state(params)
-        if state["status"] in _ENDED and (
-            state["status"] != "completed" or "result" in state or method == "tasks/result"
-        ):
+        if _tells_outcome(state) or (method == "tasks/result" and state["status"] in _ENDED):
             self._heard(task)
         if method != "tasks/result":
             return complete(state if method == "tasks/get" else {}, params)
         reply = task.reply or ErrorData(code=INVALID_PARAMS, message="The task was cancelled.")
         return reply if isinstance(reply, ErrorData) else _related(reply, task.id)
 
-    async def _advance(self, task: _Task, asked: Asked) -> None:
+    async def _advance(self, task: _Task, asked: OpenRequest) -> None:
         reply = task.reply
         if isinstance(reply, dict) and reply.get("resultType") == "input_required":
-            task.answers |= within(asked.params, "inputResponses")
-            if task.answers.keys() >= within(reply, "inputRequests").keys():
+            task.answers |= object_at(asked.params, "inputResponses")
+            if task.answers.keys() >= object_at(reply, "inputRequests").keys():
                 task.call.heard()
-                task.call, task.answers = task.call.going_on(reply, task.answers), {}
-        await waiting.ruled(task.call)
+                task.call, task.answers = task.call.with_answers(reply, task.answers), {}
+        await waiting.step_in_time(task.call)
         if asked.request.method == "tasks/result":
-            await waiting.settled(task.call, asked)
+            await waiting.until_outcome(task.call, asked)
         self._remember(task)
         if task.call.outcome is not None:  # A quick tool then needs no further poll.
             await asyncio.wait([task.call.outcome], timeout=None if asked.request.method == "tasks/result" else 1)
@@ -208,7 +211,7 @@ class Tasks:
             return ErrorData(code=INVALID_PARAMS, message="The task has already ended.")
         return complete({}, params) if envelope_of(params) else task.state(params)
 
-    async def _pass_on(self, task: _Task, asked: Asked) -> Reply:
+    async def _pass_on(self, task: _Task, asked: OpenRequest) -> Reply:
         """The server runs the call as a task of its own, so the end of that is the call's result."""
         call, method = task.call, asked.request.method
         reply = await self._link.upstream.ask(method, asked.params | {"taskId": call.server_task}, id=asked.alias)
@@ -220,13 +223,13 @@ class Tasks:
             return reply
         status = reply.get("status")
         if status == "completed" and "result" in reply:
-            reply = reply | {"result": await call.finish(within(reply, "result"))}
+            reply = reply | {"result": await call.finish(object_at(reply, "result"))}
         elif status == "failed":
-            said = within(reply, "error").get("message") or reply.get("statusMessage") or "The task failed."
+            said = object_at(reply, "error").get("message") or reply.get("statusMessage") or "The task failed."
             await call.finish(ErrorData(code=INTERNAL_ERROR, message=str(said)))
         elif status == "cancelled":
-            await call.lose()
-        if status in _ENDED and (status != "completed" or "result" in reply):
+            await call.record_unknown()
+        if _tells_outcome(reply):
             self._heard(task)
         return reply | {"taskId": task.id} if "taskId" in reply else reply
 
@@ -237,23 +240,21 @@ class Tasks:
     def listed(self, result: Json, params: Json) -> Json:
         """A page of the server's `tasks/list`, with our tasks on the first."""
         ours = [task for task in self._tasks.values() if task.id.startswith(_OURS)]
-        behind, theirs = [task.call.server_task for task in ours], result.get("tasks")
-        shown = (
-            [each for each in theirs if within(each).get("taskId") not in behind] if isinstance(theirs, list) else []
-        )
+        behind = [task.call.server_task for task in ours]
+        shown = [each for each in list_at(result, "tasks") if object_at(each).get("taskId") not in behind]
         return result | {"tasks": shown + [task.state(params) for task in ours if "cursor" not in params]}
 
     def renamed(self, params: Json) -> Json:
         """A message of the server's about a task that stands behind one of ours, under the id that the client has."""
-        about = params.get("taskId") or within(params, "_meta", _RELATED).get("taskId")
+        about = params.get("taskId") or object_at(params, "_meta", _RELATED).get("taskId")
         for task in self._tasks.values() if about else ():
             if task.call.server_task == about != task.id:
                 return params | {"taskId": task.id} if "taskId" in params else _related(params, task.id)
         return params
 
     async def close(self) -> None:
-        await asyncio.gather(*(task.call.lose() for task in self._tasks.values()))
+        await asyncio.gather(*(task.call.record_unknown() for task in self._tasks.values()))
 
 
 def _related(result: Json, id: str) -> Json:
-    return result | {"_meta": within(result, "_meta") | {_RELATED: {"taskId": id}}}
+    return result | {"_meta": object_at(result, "_meta") | {_RELATED: {"taskId": id}}}

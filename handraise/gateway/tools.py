@@ -18,7 +18,7 @@ from handraise.core.errors import Invalid
 from handraise.core.fields import MAX_TEXT, JsonObject
 from handraise.core.rules import ToolRules
 from handraise.core.text import excerpt, fold, visible
-from handraise.gateway.messages import Json, within
+from handraise.gateway.messages import Json, list_at, object_at
 from handraise.gateway.upstream import Lost, Upstream
 
 _MAX_PAGES = 1000
@@ -38,7 +38,7 @@ class Tool:
 
     @functools.cached_property
     def listing(self) -> Listing:
-        hints = within(self.listed, "annotations")
+        hints = object_at(self.listed, "annotations")
         return Listing(
             server=self.server,
             digest=digest([self.listed.get(key) for key in _DEFINING]),
@@ -49,7 +49,7 @@ class Tool:
     @functools.cached_property
     def schema(self) -> Json | None:
         """What an edit must fit. A schema that the service would refuse must not make its tool unusable."""
-        if not (schema := within(self.listed, "inputSchema")):
+        if not (schema := object_at(self.listed, "inputSchema")):
             return None
         try:
             check_schema(TypeAdapter(JsonObject).validate_python(schema))
@@ -61,7 +61,7 @@ class Tool:
 
     @property
     def takes_tasks(self) -> bool:
-        return within(self.listed, "execution").get("taskSupport") in ("optional", "required")
+        return object_at(self.listed, "execution").get("taskSupport") in ("optional", "required")
 
 
 class Tools:
@@ -72,12 +72,9 @@ class Tools:
 
     def learn(self, result: Json) -> list[str]:
         """From the result of a handshake or of `tools/list`. Returns the names of the tools in it."""
-        info = within(result, "serverInfo") or within(result, "_meta", SERVER_INFO_META_KEY)
+        info = object_at(result, "serverInfo") or object_at(result, "_meta", SERVER_INFO_META_KEY)
         self._server = visible(str(info.get("name", ""))).strip()[:200] or self._server
-        listed = result.get("tools")
-        tools = [
-            each for each in (listed if isinstance(listed, list) else ()) if isinstance(within(each).get("name"), str)
-        ]
+        tools = [each for each in list_at(result, "tools") if isinstance(object_at(each).get("name"), str)]
         for each in tools:
             if self._known.get(each["name"]) != (tool := Tool(self._server, each)):
                 self._known[each["name"]] = tool

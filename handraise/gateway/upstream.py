@@ -30,7 +30,7 @@ from mcp.types import (
     JSONRPCResponse,
 )
 
-from handraise.client.transport import log
+from handraise.client.transport import LOOPBACK, log
 from handraise.core.errors import ConfigError
 from handraise.gateway.messages import CANCELLED, NAMED_BY, Json, Reply, Send, envelope_of, notification
 
@@ -83,7 +83,7 @@ class Address:
     async def streams(self, secrets: list[str]) -> AsyncIterator[Any]:
         if any(secret in value for secret in secrets for value in (self.url, *self.headers.values())):
             raise ConfigError("--url or --header holds a token of handraise's, which the server must never get.")
-        is_local = httpx2.URL(self.url).host in ("127.0.0.1", "localhost", "::1")
+        is_local = httpx2.URL(self.url).host in LOOPBACK
         async with (
             httpx2.AsyncClient(
                 headers=dict(self.headers),

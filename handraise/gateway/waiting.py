@@ -6,20 +6,20 @@ import time
 from contextlib import suppress
 
 from handraise.gateway.call import ToolCall
-from handraise.gateway.messages import Asked, Reply, no_result
+from handraise.gateway.messages import OpenRequest, Reply, no_result
 
 _PROGRESS_SECONDS = 5.0
 _RULING_SECONDS, _CLAIM_SECONDS = 30.0, 8.0
 
 
-async def ruled(call: ToolCall, seconds: float = _RULING_SECONDS) -> None:
+async def step_in_time(call: ToolCall, seconds: float = _RULING_SECONDS) -> None:
     """One step, which may take as long as a judge does, or another runner of the same action."""
     with suppress(TimeoutError):
         async with asyncio.timeout(min(seconds, _RULING_SECONDS)):
             await call.step()
 
 
-async def settled(call: ToolCall, asked: Asked, until: float = math.inf) -> None:
+async def until_outcome(call: ToolCall, asked: OpenRequest, until: float = math.inf) -> None:
     """Wait until the call runs or is over, and no longer than `until`. No claim is cut short by that."""
     if call.outcome is not None:
         return
@@ -31,18 +31,18 @@ async def settled(call: ToolCall, asked: Asked, until: float = math.inf) -> None
                     await call.decided()
             except TimeoutError:
                 return
-            await ruled(call, max(until - time.monotonic(), _CLAIM_SECONDS))
+            await step_in_time(call, max(until - time.monotonic(), _CLAIM_SECONDS))
     finally:
         telling.cancel()
 
 
-async def _tell_progress(call: ToolCall, asked: Asked) -> None:
+async def _tell_progress(call: ToolCall, asked: OpenRequest) -> None:
     while True:
         await asked.still_waiting(call.status)
         await asyncio.sleep(_PROGRESS_SECONDS)
 
 
-async def result(call: ToolCall, asked: Asked) -> Reply:
+async def result(call: ToolCall, asked: OpenRequest) -> Reply:
     """What the request that made the call is answered. Cancelling this cancels a run, and leaves a review open."""
     if call.outcome is None:
         again = "To get its outcome, make the same call again with the same arguments. It will not run twice."
