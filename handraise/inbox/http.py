@@ -3,7 +3,6 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
 
 import httpx2
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
@@ -30,13 +29,8 @@ class _InProcess(Client):
         self._http = httpx2.AsyncClient(base_url=f"{self.url}/v1", transport=transport, trust_env=False)
 
 
-@dataclass(frozen=True)
-class _Call:
-    request: Request
-    token: str
-
-
-_call: ContextVar[_Call] = ContextVar("call")
+_current: ContextVar[tuple[Request, str]] = ContextVar("current")
+"""The request that is being answered, and its token."""
 
 
 def _session(request: Request) -> str | None:
@@ -48,12 +42,11 @@ class _HttpTransport:
     @asynccontextmanager
     async def access(self) -> AsyncIterator[Access]:
         """Never a person's: whoever holds this token is the one who assigned the tasks."""
-        call = _call.get()
-        async with _InProcess(call.request, call.token) as client:
-            yield Access(client, call.token)
+        async with _InProcess(*_current.get()) as client:
+            yield Access(client)
 
     def surroundings(self) -> Surroundings:
-        request = _call.get().request
+        request, _ = _current.get()
         given = request.query_params
         return Surroundings(given.get("conversation") or None, given.get("project") or None, _session(request))
 
@@ -84,9 +77,9 @@ class HttpServer:
         manager = StreamableHTTPSessionManager(
             self._protocol, json_response=True, stateless=True, json_cancel_on_disconnect=True
         )
-        with_call = _call.set(_Call(request, token))
+        before = _current.set((request, token))
         try:
             async with manager.run():
                 await manager.handle_request(request.scope, request.receive, with_session)
         finally:
-            _call.reset(with_call)
+            _current.reset(before)

@@ -34,7 +34,7 @@ def may_draw_panel(ctx: Context[Any, Any] | ServerRequestContext[Any, Any]) -> b
 
 def _key(access: Access, conversation: str) -> str:
     """Derived, so that a panel that is still on screen works after a restart."""
-    secret = access.person_token or access.token
+    secret = access.person_token or access.client.token
     return hmac.new(secret.encode(), f"panel:{conversation}".encode(errors="replace"), "sha256").hexdigest()
 
 
@@ -79,7 +79,9 @@ class PanelTools:
     async def _as_person(self, access: Access, change: Change) -> dict[str, Any]:
         if access.person_token is None:
             raise ToolError("This panel is read-only. Respond in the dashboard.")
-        async with Client(access.client.url, access.token, person_token=access.person_token, patience=5) as person:
+        async with Client(
+            access.client.url, access.client.token, person_token=access.person_token, patience=5
+        ) as person:
             try:
                 return await change(person) or {}
             except HandraiseError as error:

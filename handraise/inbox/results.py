@@ -13,25 +13,22 @@ def _some(number: int, noun: str) -> str:
     return counted(number, noun) if number else f"no {noun}s"
 
 
-def standing(inbox: Inbox) -> str:
+def summary(inbox: Inbox) -> str:
     said = f"This conversation has {_some(len(inbox.open), 'open task')}"
     said += f" and {_some(len(inbox.unread), 'unread response')}."
     return f"{said} Read each response, then pass its id to acknowledge_responses." if inbox.unread else said
 
 
-def task_data(task: Task) -> dict[str, Any]:
-    data = {"id": task.id, "kind": task.task_kind, "title": task.title, "options": task.options}
-    return {key: value for key, value in data.items() if value} | (
-        {"deadline": f"{task.deadline:%Y-%m-%d %H:%M:%S} UTC"} if task.deadline else {}
-    )
+def _task_data(task: Task) -> dict[str, Any]:
+    deadline = task.deadline and f"{task.deadline:%Y-%m-%d %H:%M:%S} UTC"
+    data = {"id": task.id, "kind": task.task_kind, "title": task.title, "options": task.options, "deadline": deadline}
+    return {key: value for key, value in data.items() if value}
 
 
 def _task_line(task: Task) -> str:
-    data = task_data(task)
     options = f" Options: {' | '.join(task.options)}." if task.options else ""
-    return f'- {task.id} ({task.task_kind}): "{task.title}"{options}' + (
-        f" Expires {data['deadline']}." if task.deadline else ""
-    )
+    expiry = f" Expires {_task_data(task)['deadline']}." if task.deadline else ""
+    return f'- {task.id} ({task.task_kind}): "{task.title}"{options}{expiry}'
 
 
 def _ending(task: Task) -> str:
@@ -55,13 +52,13 @@ def result(
     data: dict[str, Any] = {"message": message, "dashboard": link} | ({"inbox": handle} if handle else {})
     parts = [message]
     if task:
-        data["task"] = task_data(task)
+        data["task"] = _task_data(task)
     if responses is not None:
         fields = {"id", "task", "title", "result", "answer", "note"}
         data["responses"] = [response.model_dump(include=fields, exclude_none=True) for response in responses]
         parts += [response.as_text() for response in responses]
     if waiting is not None:
-        data["open"] = [task_data(one) for one in waiting]
+        data["open"] = [_task_data(one) for one in waiting]
     if waiting:
         parts.append("\n".join(["Open tasks:", *map(_task_line, waiting)]))
     if closed:

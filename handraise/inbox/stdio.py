@@ -42,10 +42,7 @@ class StdioTransport:
         """Looked up for each call, since the local service may have stopped, or moved to another port."""
         async with await local_service.caller(self._folder, within=_START_SECONDS) as client:
             client.patience = _PATIENCE
-            if self._local:
-                self._last = Access(client, self._folder.caller_token or "", self._folder.person_token)
-            else:
-                self._last = Access(client, os.environ["HANDRAISE_TOKEN"])
+            self._last = Access(client, self._folder.person_token if self._local else None)
             yield self._last
 
     async def warm_up(self) -> None:
@@ -62,7 +59,7 @@ class StdioTransport:
             with suppress(HandraiseError, TimeoutError):
                 async with (
                     asyncio.timeout(_PATIENCE),
-                    Client(self._last.client.url, self._last.token, patience=0) as client,
+                    Client(self._last.client.url, self._last.client.token, patience=0) as client,
                 ):
                     for conversation in list(self._entered):
                         await client.end_conversation(conversation)

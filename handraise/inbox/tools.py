@@ -18,7 +18,7 @@ from handraise.core.tasks import Inbox, TaskKind
 from handraise.core.text import excerpt
 from handraise.hosts.coding.conversations import new_conversation
 from handraise.inbox import panel_tools
-from handraise.inbox.results import result, standing
+from handraise.inbox.results import result, summary
 from handraise.inbox.transport import Access, Transport, conversation_for, is_ours
 
 LONGEST_WAIT = 50
@@ -28,7 +28,7 @@ Handle = Annotated[str | None, Field(description="Only if an earlier result told
 
 
 @dataclass(frozen=True)
-class _Visit:
+class _Call:
     """One call, in its conversation."""
 
     access: Access
@@ -54,7 +54,7 @@ class Tools:
         self._transport = transport
 
     @asynccontextmanager
-    async def _visit(self, ctx: Context[Any, Any], handle: str | None) -> AsyncIterator[_Visit]:
+    async def _call(self, ctx: Context[Any, Any], handle: str | None) -> AsyncIterator[_Call]:
         try:
             around = self._transport.surroundings()
             id = conversation_for(ctx.request_context.meta or {}, around, handle) or new_conversation()
@@ -64,7 +64,7 @@ class Tools:
                 inbox = await access.client.open_conversation(id, project=around.project, host=host)
                 if is_ours(id):
                     self._transport.entered(id)
-                yield _Visit(access, inbox)
+                yield _Call(access, inbox)
         except Unavailable as error:
             raise ToolError(f"{error.message} Carry on with other work and try again, or ask in the chat.") from None
         except HandraiseError as error:
@@ -100,10 +100,10 @@ class Tools:
         Only the main agent assigns tasks. A subagent reports its question to the main agent.
 
         At most five can be open. Assigning an open task's title again returns that task."""
-        async with self._visit(ctx, inbox) as visit:
+        async with self._call(ctx, inbox) as call:
             id = f"t-{secrets.token_hex(8)}"
-            task = await visit.client.assign(
-                visit.id, kind, title, detail=detail, options=options, timeout=timeout, id=id
+            task = await call.client.assign(
+                call.id, kind, title, detail=detail, options=options, timeout=timeout, id=id
             )
             if task.id == id:
                 said = f'Assigned {task.id}: "{task.title}". Carry on with work that does not depend on it.'
@@ -112,17 +112,17 @@ class Tools:
                     f'{task.id} is already open as "{task.title}", so nothing was added or changed. To ask something '
                     "else, use another title, or withdraw that task first."
                 )
-            if visit.inbox.unread:
+            if call.inbox.unread:
                 said += " Responses to earlier tasks are waiting: list_tasks shows them."
-            return visit.say(said, task=task)
+            return call.say(said, task=task)
 
     async def list_tasks(self, ctx: Context[Any, Any], inbox: Handle = None) -> CallToolResult:
         """This conversation's open tasks, the responses that you have not acknowledged, and what closed lately.
 
         Use it after compaction or a restart, and before you finish. Do not call it in a loop."""
-        async with self._visit(ctx, inbox) as visit:
-            found = visit.inbox
-            return visit.say(standing(found), waiting=found.open, responses=found.unread, closed=found.closed)
+        async with self._call(ctx, inbox) as call:
+            found = call.inbox
+            return call.say(summary(found), waiting=found.open, responses=found.unread, closed=found.closed)
 
     async def withdraw_task(
         self,
@@ -131,16 +131,16 @@ class Tools:
         inbox: Handle = None,
     ) -> CallToolResult:
         """Take back an open task that you no longer need, so that your person spends no time on it."""
-        async with self._visit(ctx, inbox) as visit:
-            found = visit.inbox
+        async with self._call(ctx, inbox) as call:
+            found = call.inbox
             if answered := [response for response in found.unread if response.task == id]:
-                return visit.say("Not withdrawn: your person has already responded.", responses=answered)
+                return call.say("Not withdrawn: your person has already responded.", responses=answered)
             if over := [task for task in found.closed if task.id == id]:
-                return visit.say(f"{id} is already closed.", closed=over)
+                return call.say(f"{id} is already closed.", closed=over)
             if id not in (task.id for task in found.open):
                 raise NotFound(f"This conversation has no open task {excerpt(id)!r}. list_tasks shows the open ones.")
-            await visit.client.cancel(id)
-            return visit.say(f"Withdrew {id}.")
+            await call.client.cancel(id)
+            return call.say(f"Withdrew {id}.")
 
     async def acknowledge_responses(
         self,
@@ -151,12 +151,10 @@ class Tools:
         """Say that you have read these responses. Your person sees that, and you are no longer reminded of them.
 
         If the same response id reaches you twice, it is one response: act on it once."""
-        async with self._visit(ctx, inbox) as visit:
-            done = await visit.client.acknowledge(visit.id, ids)
-            left = await visit.client.inbox(visit.id)
-            return visit.say(
-                f"Acknowledged {', '.join(one.id for one in done)}. {standing(left)}", responses=left.unread
-            )
+        async with self._call(ctx, inbox) as call:
+            done = await call.client.acknowledge(call.id, ids)
+            left = await call.client.inbox(call.id)
+            return call.say(f"Acknowledged {', '.join(one.id for one in done)}. {summary(left)}", responses=left.unread)
 
     async def wait_for_responses(
         self,
@@ -169,24 +167,24 @@ class Tools:
         It returns as soon as there is an unread response. If none comes, end your turn and say what you are waiting
         for, rather than waiting again. The tasks stay open."""
         end = time.monotonic() + min(seconds, LONGEST_WAIT)
-        async with self._visit(ctx, inbox) as visit:
-            found = await visit.client.inbox(visit.id, wait=max(end - time.monotonic(), 0), until="unread")
+        async with self._call(ctx, inbox) as call:
+            found = await call.client.inbox(call.id, wait=max(end - time.monotonic(), 0), until="unread")
             if found.unread:
-                said = standing(found)
+                said = summary(found)
             elif found.open:
                 said = "No response yet. End your turn, and say what you are waiting for. The tasks stay open."
             else:
                 said = "No task is open, so there is nothing to wait for."
-            ended = [task for task in found.closed if task.id in (one.id for one in visit.inbox.open)]
-            return visit.say(said, waiting=found.open, responses=found.unread, closed=ended)
+            ended = [task for task in found.closed if task.id in (one.id for one in call.inbox.open)]
+            return call.say(said, waiting=found.open, responses=found.unread, closed=ended)
 
     async def my_tasks(self, ctx: Context[Any, Any], inbox: Handle = None) -> CallToolResult:
         """Show your person their tasks for this conversation: as a panel where the host draws one, else as a link.
 
         Use it when they ask to see their tasks, or once after you have assigned some. Only they can respond."""
-        async with self._visit(ctx, inbox) as visit:
-            found = visit.inbox
-            shown = visit.say(standing(found), waiting=found.open, responses=found.unread)
+        async with self._call(ctx, inbox) as call:
+            found = call.inbox
+            shown = call.say(summary(found), waiting=found.open, responses=found.unread)
             if panel_tools.may_draw_panel(ctx):
-                shown.meta = panel_tools.opening(visit.access, found)
+                shown.meta = panel_tools.opening(call.access, found)
             return shown

@@ -17,7 +17,6 @@ _OURS = re.compile(rf"{OUR_HOST}:[0-9a-f]{{24}}")
 class Access:
     client: Client
     """Holds a caller's token and no other."""
-    token: str = field(repr=False)
     person_token: str | None = field(default=None, repr=False)
     """Only the panel's tools may use it."""
 

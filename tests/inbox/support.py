@@ -32,7 +32,7 @@ class ServiceTransport:
     async def access(self):
         token = self.folder.caller_token
         async with Client(self.folder.url, token, patience=0) as client:
-            yield Access(client, token, self.folder.person_token if self.person else None)
+            yield Access(client, self.folder.person_token if self.person else None)
 
     def surroundings(self):
         return Surroundings(self.conversation)
