@@ -19,7 +19,7 @@ from handraise.drafting.functions import Tool, tools_of
 from handraise.models.base import Model
 from handraise.models.judge import check_scorer
 from handraise.models.prices import PricedModel
-from handraise.models.resolve import ModelSettings, hosted_model, object_model, supports_tools
+from handraise.models.resolve import ModelSettings, hosted_model, object_model
 
 Seat = Literal["drafter", "judge", "teacher"]
 
@@ -43,7 +43,7 @@ class NamedModels:
             with place(f"agents.{name}.model"):
                 if spec.drafter and spec.drafter.model != "local":
                     model = self.model(name, "drafter", spec.drafter)
-                    if agent.functions and not supports_tools(model):
+                    if agent.functions and not model.takes_tools():
                         raise ConfigError(
                             "this model cannot call `functions`. Use a hosted or LangChain model with tool calling."
                         )

@@ -21,6 +21,8 @@ class Reply(Spent):
 
 
 class Model(Protocol):
+    def takes_tools(self) -> bool: ...
+
     async def generate(
         self,
         prompt: Prompt,

@@ -58,6 +58,9 @@ class HostedModel(ABC, Generic[Client]):
         """Servers of open models leave thinking in the text, and may cut a prompt short."""
         return self.endpoint.elsewhere
 
+    def takes_tools(self) -> bool:
+        return True
+
     async def generate(
         self,
         prompt: Prompt,

@@ -28,10 +28,9 @@ class LangChainModel:
         self._name = name
 
     def takes_tools(self) -> bool:
+        probe = ToolSpec(name="probe", description="A probe.", parameters={"type": "object", "properties": {}})
         try:
-            self._bound(
-                [ToolSpec(name="probe", description="A probe.", parameters={"type": "object", "properties": {}})]
-            )
+            self._bound([probe])
         except NotImplementedError:
             return False
         return True

@@ -18,7 +18,6 @@ from handraise.core.errors import ModelFailure
 from handraise.models.base import Model, Reply
 from handraise.models.endpoint import setting
 from handraise.models.hosted import HostedModel
-from handraise.models.resolve import supports_tools
 
 Meter = Callable[[Usage], Awaitable[None]]
 _meter: ContextVar[Meter | None] = ContextVar("meter", default=None)
@@ -77,10 +76,9 @@ def _seller(provider: str, base_url: str | None) -> str | None:
 
 
 def _listed_names(provider: str, seller: str | None, name: str, replied_as: str) -> list[str]:
-    if provider == "bedrock":
-        return [name, replied_as]  # Only the name that was asked for says whether the dearer regional price holds.
-    # Neither a deployment's name nor a class's says which model it is.
-    names = [replied_as] if provider in ("azure", "python") else [replied_as, name]
+    # The name of a user's own object does not say which model it is.
+    order = PROVIDERS[provider].priced_as if provider in PROVIDERS else ("replied",)
+    names = [{"asked": name, "replied": replied_as}[which] for which in order]
     # "NAME:TAG" is how a model is named on one's own machine, where no list price holds.
     return [each for each in names if seller not in (None, "openai") or ":" not in each or each.startswith("ft:")]
 
@@ -93,7 +91,7 @@ class PricedModel:
         self._name = f"{choice.provider}:{model.endpoint.name}" if isinstance(model, HostedModel) else choice.model
 
     def takes_tools(self) -> bool:
-        return supports_tools(self.model)
+        return self.model.takes_tools()
 
     async def generate(
         self,

@@ -19,6 +19,9 @@ class FunctionModel:
         self._function = function
         self._name = name
 
+    def takes_tools(self) -> bool:
+        return False
+
     async def generate(
         self,
         prompt: Prompt,

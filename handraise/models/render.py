@@ -25,7 +25,7 @@ _FIELDS = {
 }
 
 # About the fewest characters that any provider caches.
-_WORTH_A_MARK = 2000
+_WORTH_CACHING = 2000
 
 Content = str | list[dict[str, Any]]
 
@@ -58,7 +58,7 @@ class Rendered:
         """What `Turn.message` keeps, so that every later call can repeat this one exactly and only add to it."""
         return {"redraft": self.redraft, "message": message, "fixed_first": self.fixed_first}
 
-    def marked(self, kind: str, mark: dict[str, Any] | None) -> tuple[Content, Content]:
+    def with_cache_points(self, kind: str, mark: dict[str, Any] | None) -> tuple[Content, Content]:
         """The system message and the user's first, with the provider's `mark` on each fixed part, to cache it."""
 
         def parts(text: str, fixed: int) -> Content:
@@ -67,7 +67,7 @@ class Rendered:
             rest = [{"type": kind, "text": text[fixed:]}] if text[fixed:].strip() else []
             return [{"type": kind, "text": text[:fixed], **mark}, *rest]
 
-        opening = self.fixed_opening if self.fixed_opening >= _WORTH_A_MARK else 0
+        opening = self.fixed_opening if self.fixed_opening >= _WORTH_CACHING else 0
         return parts(self.system, self.fixed_system), parts(str(self.steps[0]), opening)
 
 

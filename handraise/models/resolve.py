@@ -13,7 +13,6 @@ from handraise.core.errors import ConfigError
 from handraise.core.text import excerpt
 from handraise.models.base import Model
 from handraise.models.endpoint import Endpoint, is_web_address, setting
-from handraise.models.hosted import HostedModel
 from handraise.models.python import FunctionModel
 
 
@@ -100,8 +99,3 @@ def object_model(obj: object, name: str) -> Model:
     except ValueError:
         pass  # A compiled function need not have a signature.
     return FunctionModel(obj, name)
-
-
-def supports_tools(model: Model) -> bool:
-    takes_tools = getattr(model, "takes_tools", None)
-    return isinstance(model, HostedModel) or bool(takes_tools and takes_tools())

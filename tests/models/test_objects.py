@@ -14,7 +14,7 @@ from langchain_core.messages import AIMessage
 from handraise.core.drafting.prompt import Prompt
 from handraise.core.drafting.tools import ToolResult, ToolSpec, Turn
 from handraise.core.errors import ConfigError, ModelFailure
-from handraise.models.resolve import object_model, supports_tools
+from handraise.models.resolve import object_model
 from handraise.testing.scripted import ScriptedModel
 
 PROMPT = Prompt(system="Help.", query="Hello?")
@@ -40,7 +40,7 @@ async def test_a_function_drafts_plain_text(function):
 
     got = await model.generate(PROMPT)
 
-    assert (got.text, type(got.text), got.model, supports_tools(model)) == ("Hello?", str, "mine", False)
+    assert (got.text, type(got.text), got.model, model.takes_tools()) == ("Hello?", str, "mine", False)
 
 
 async def cancelled(prompt):
@@ -121,7 +121,7 @@ async def test_a_langchain_model_drafts():
 
     got = await model.generate(PROMPT)
 
-    assert (got.text, got.input_tokens, got.output_tokens, supports_tools(model)) == ("Hi.", 3, 2, False)
+    assert (got.text, got.input_tokens, got.output_tokens, model.takes_tools()) == ("Hi.", 3, 2, False)
 
 
 async def test_a_langchain_model_runs_a_tool_loop():
@@ -136,7 +136,7 @@ async def test_a_langchain_model_runs_a_tool_loop():
     last = await model.generate(PROMPT, tools=tools, turns=[Turn.model_validate_json(turn.model_dump_json())])
 
     (system, user, said, result), offered = chat.seen[1]
-    assert (supports_tools(model), last.text, offered[0]["function"]["name"]) == (True, "Found.", "look_up")
+    assert (model.takes_tools(), last.text, offered[0]["function"]["name"]) == (True, "Found.", "look_up")
     assert (system.content, user.content, said.content) == ("Help.", "Hello?", thinking)
     assert (result.tool_call_id, result.content, result.status) == (said.tool_calls[0]["id"], "Denied.", "error")
 

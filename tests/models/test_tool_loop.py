@@ -6,7 +6,7 @@ import pytest
 from handraise.core.drafting.prompt import Prompt
 from handraise.core.drafting.tools import ToolResult, ToolSpec, Turn
 from handraise.core.errors import ModelFailure
-from handraise.models.resolve import ModelSettings, hosted_model, supports_tools
+from handraise.models.resolve import ModelSettings, hosted_model
 from tests.support.data import needs_data
 from tests.support.provider import PROVIDERS, Calls, Failure, recorded, reply
 
@@ -39,7 +39,7 @@ async def test_each_call_of_a_loop_only_adds_to_the_one_before_even_across_redra
         got = await model.generate(prompt, tools=TOOLS, turns=turns)
         turns += [finished(got)] if got.calls else []
 
-    assert supports_tools(model)
+    assert model.takes_tools()
     assert got.text == "Found."
     calls = [result.call for turn in turns for result in turn.results]
     assert [call.arguments["order"] for call in calls] == [1, 2, 1, 2]

@@ -1,6 +1,7 @@
 """The providers of hosted models. A new one is a row here, and a file of the same name in `models/providers/`."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Provider:
     """What an account must have to use the judge tier, and what to do without it."""
     price_list: str | None = None
     """Its name in `genai-prices`, where that is another."""
+    priced_as: tuple[Literal["replied", "asked"], ...] = ("replied", "asked")
+    """Which names of a model are looked up there, in order: the one in its reply, and the one that was asked for."""
 
 
 _EFFORTS = ("low", "medium", "high", "xhigh", "max")
@@ -50,8 +53,15 @@ PROVIDERS = {
         _ALL_EFFORTS,
         own_hosts=(".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com"),
         key_optional=True,
+        priced_as=("replied",),  # A deployment's name does not say which model it is.
     ),
-    "bedrock": Provider(("AWS_BEARER_TOKEN_BEDROCK",), _ALL_EFFORTS, key_optional=True, price_list="aws"),
+    "bedrock": Provider(
+        ("AWS_BEARER_TOKEN_BEDROCK",),
+        _ALL_EFFORTS,
+        key_optional=True,
+        price_list="aws",
+        priced_as=("asked", "replied"),  # Only the first says whether the dearer regional price holds.
+    ),
     "vertex": Provider((), ("minimal", *_EFFORTS), key_optional=True, price_list="google"),
 }
 

@@ -47,7 +47,7 @@ class AnthropicModel(HostedModel[Client]):
     async def _call(self, client: Client, call: Call) -> RawReply:
         schema = call.schema and strict(call.schema)
         shape = schema and {"type": "json_schema", "schema": anthropic.transform_schema(schema)}
-        system, opening = call.rendered.marked("text", _CACHE_POINT)
+        system, opening = call.rendered.with_cache_points("text", _CACHE_POINT)
         request = filled(
             model=self.endpoint.name,
             max_tokens=call.max_tokens,

@@ -12,7 +12,7 @@ from handraise.models.render import Rendered, filled
 from handraise.models.replies import FINISHED, RawReply, call_ids
 from handraise.models.strict import strict
 
-CACHE_POINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
+_CACHE_POINT = {"prompt_cache_breakpoint": {"mode": "explicit"}}
 # What a server may need back with a tool call. Strict ones refuse any other field, even one that they sent.
 _SENT_BACK = ("content", "tool_calls", "reasoning", "reasoning_content", "reasoning_details", "extra_content")
 
@@ -34,11 +34,16 @@ def shape_of(schema: dict[str, Any]) -> dict[str, Any]:
     return {"name": "reply", "strict": enforced is not None, "schema": enforced or schema}
 
 
-def _messages(rendered: Rendered, cache_points: bool) -> Iterator[dict[str, Any]]:
-    system, opening = rendered.marked("text", CACHE_POINT if cache_points else None)
+def opening(rendered: Rendered, kind: str, cache_points: bool) -> Iterator[dict[str, Any]]:
+    """The system message and the user's first, which both of OpenAI's APIs take in the same shape."""
+    system, first = rendered.with_cache_points(kind, _CACHE_POINT if cache_points else None)
     if system:
         yield {"role": "system", "content": system}
-    yield {"role": "user", "content": opening}
+    yield {"role": "user", "content": first}
+
+
+def _messages(rendered: Rendered, cache_points: bool) -> Iterator[dict[str, Any]]:
+    yield from opening(rendered, "text", cache_points)
     for step in rendered.steps[1:]:
         if isinstance(step, str):
             yield {"role": "user", "content": step}

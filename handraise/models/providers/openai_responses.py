@@ -8,7 +8,7 @@ from handraise.core.drafting.tools import Turn
 from handraise.models.endpoint import Endpoint
 from handraise.models.failures import CUT_OFF
 from handraise.models.hosted import Call
-from handraise.models.providers.openai_chat import CACHE_POINT, result_text, shape_of, text_of, tool_call, why_broken
+from handraise.models.providers.openai_chat import opening, result_text, shape_of, text_of, tool_call, why_broken
 from handraise.models.render import Rendered, filled
 from handraise.models.replies import RawReply, call_ids
 
@@ -34,10 +34,7 @@ def request(endpoint: Endpoint, call: Call, cache_points: bool) -> dict[str, Any
 
 
 def _items(rendered: Rendered, cache_points: bool) -> Iterator[dict[str, Any]]:
-    system, opening = rendered.marked("input_text", CACHE_POINT if cache_points else None)
-    if system:
-        yield {"role": "system", "content": system}
-    yield {"role": "user", "content": opening}
+    yield from opening(rendered, "input_text", cache_points)
     for step in rendered.steps[1:]:
         if isinstance(step, str):
             yield {"role": "user", "content": step}
