@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from handraise.core.risk import own
 from handraise.core.risk.expansion import GAP, SHELLS, powershell_as_bash, program_name, readings
-from handraise.core.risk.names import DEPLOYS_TO_PRODUCTION, name_risk, names_production, split_name
+from handraise.core.risk.names import DEPLOYS_TO_PRODUCTION, FORCE_PUSHES, name_risk, names_production, split_name
 from handraise.core.risk.paths import MAX_PATH, Places
 from handraise.core.risk.sql import looks_like_sql, sql_risk
 from handraise.core.risk.tiers import (
@@ -247,7 +247,7 @@ def _business_risk(name: list[str], texts: list[tuple[str, str]], places: Places
         if production or "True" in (fields.get("prod"), fields.get("production")):
             return DEPLOYS_TO_PRODUCTION
         if "push" in name and fields.get("force") == "True":
-            return name_risk(["force", "push"]) or risk
+            return FORCE_PUSHES
     return risk
 
 

@@ -107,11 +107,8 @@ def found_by(args: Sequence[str]) -> list[str]:
             names.append(value)
         picks = picks and test not in ("-delete", "-exec", "-execdir")
     # An alternative without a name of its own could match anything.
-    if (
-        len(names) <= rest.count("-o") + rest.count("-or")
-        or {"-prune", ","} & set(rest)
-        or ("(" in rest and "!" in rest)
-    ):
+    lacks_name = len(names) <= rest.count("-o") + rest.count("-or")
+    if lacks_name or {"-prune", ","} & set(rest) or ("(" in rest and "!" in rest):
         names = ["*"]
     if max(end, 1) * len(names) > MAX_BRACES:
         raise Unreadable("it expands to too many words")
@@ -125,8 +122,7 @@ def output_of(command: Sequence[str], stdin: str | None, cwd: str, project: str)
     if program in _FETCHERS or (stdin and DOWNLOAD in stdin):
         return DOWNLOAD
     if program == "echo":
-        text = " ".join(args[1:] if args and re.fullmatch("-[neE]+", args[0]) else args)
-        return unescape(text)
+        return unescape(" ".join(args[1:] if args and re.fullmatch("-[neE]+", args[0]) else args))
     if program == "printf" and args and not args[0].startswith("-"):
         values = iter(args[1:])
         return unescape(re.sub("%[sbd]", lambda _: next(values, ""), args[0]) + "\n".join(["", *values]))

@@ -55,8 +55,5 @@ class Invocation:
 
 
 Rule = Callable[[Invocation], Risk]
-
-
-def for_each(programs: str, rule: Rule | Risk) -> dict[str, Rule]:
-    """Table rows that give several programs one rule, or one fixed risk."""
-    return dict.fromkeys(programs.split(), (lambda _: rule) if isinstance(rule, Risk) else rule)
+Rules = dict[str, Rule | Risk]
+"""The names of some programs, with spaces between them, and their rule or their one fixed risk."""

@@ -14,13 +14,12 @@ _REPORTS = words("""
     status history details detail info information policy policies eligibility log logs stats statistics summary
     rate rates options quote estimate balance help docs schema version metrics count calculator faq state notes
     locator""")
-_PAYS = (
-    "pay refund charge transfer wire withdraw purchase buy sell payout checkout remit reimburse donate trade disburse"
-)
 _VERBS = {
     verb: kind
     for kind, verbs in {
-        "pay": _PAYS + " spend bill fund",
+        "pay": """
+            pay refund charge transfer wire withdraw purchase buy sell payout checkout remit reimburse donate trade
+            disburse spend bill fund""",
         "destroy": "destroy wipe purge drop truncate terminate erase nuke shred teardown decommission deprovision",
         "delete": "delete del remove rm unlink trash discard prune clear expunge uninstall unpublish yank",
         "deploy": "deploy redeploy undeploy rollout rollback promote provision release ship",
@@ -51,12 +50,10 @@ _MONEY = words("""
 _MOVES_MONEY = words("""
     create make send issue process submit initiate execute approve confirm capture place apply do perform handle start
     move trigger schedule run""")
-_NOT_MONEY = words(
-    "method methods link reminder receipt notification email note report ticket draft card confirmation request"
-)
-_PEOPLE = words(
-    "human humans agent agents person operator support representative supervisor specialist assistant staff"
-)
+_NOT_MONEY = words("""
+    method methods link reminder receipt notification email note report ticket draft card confirmation request""")
+_PEOPLE = words("""
+    human humans agent agents person operator support representative supervisor specialist assistant staff""")
 _WHOLE = words("""
     account accounts database databases db cluster clusters bucket buckets repo repository repositories project
     organization org tenant workspace namespace volume backup backups table tables stack all everything""")
@@ -65,6 +62,7 @@ _OPENED = words("order orders return returns ticket account issue request case i
 _SECRETS = words("secret secrets password passwords credential credentials")
 _SECRET_ENDS = _SECRETS | words("token passwd pass apikey pat")
 _PRODUCTION = words("prod production prd live")
+_LOCAL = {("browser", "close"), ("git", "add"), ("git", "commit"), ("git", "checkout"), ("git", "create")}
 _REASONS = {
     "delete": "Deletes something",
     "deploy": "Deploys or releases",
@@ -123,9 +121,7 @@ def _clause_risk(name: list[str]) -> Risk | None:
         return None
     if name == ["add"] or name[:2] == ["text", "to"] or (name[-2:] == ["to", "user"] and verb == "respond"):
         return READS
-    if (name[0] == "browser" and verb == "close") or (
-        name[0] == "git" and verb in ("add", "commit", "checkout", "create")
-    ):
+    if (name[0], verb) in _LOCAL:
         return low("edit", "Works on the local repository or browser")
     if verb == "format" and name[-1] in ("disk", "drive", "volume"):
         return DESTROYS

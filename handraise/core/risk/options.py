@@ -26,6 +26,11 @@ class Options:
                         break
                     self.given.append((f"-{letter}", ""))
 
+    @property
+    def first(self) -> str:
+        """The first operand, which is often a subcommand. Empty if there is none."""
+        return self.operands[0] if self.operands else ""
+
     def has(self, *names: str) -> bool:
         return any(name in names for name, _ in self.given)
 
@@ -36,3 +41,6 @@ class Options:
 
     def values(self, *names: str) -> list[str]:
         return [value for name, value in self.given if name in names]
+
+    def last(self, *names: str, default: str) -> str:
+        return [default, *self.values(*names)][-1]

@@ -20,13 +20,11 @@ _STREAMS = r"/dev/(null|stdout|stderr|tty|fd/\d+)"
 _DISKS = r"/dev/(sd|hd|vd|xvd|nvme|mmcblk|r?disk|md|dm-|mapper/|loop|mem)"
 _HOMES = r"(/home/[^/]+|/users/[^/]+|/root|/./users/[^/]+)"
 
-_SECRET_PATHS = (
-    *words("""
-        .ssh .aws .gnupg .kube/config .azure .config/gcloud .config/gh/hosts.yml .docker/config.json .netrc .pgpass
-        .my.cnf .pypirc .git-credentials .vault-token .password-store etc/shadow etc/gshadow library/keychains
-        .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .cargo/credentials.toml run/secrets
-        .terraform.d/credentials.tfrc.json .env id_rsa id_ed25519 id_ecdsa id_dsa"""),
-)
+_SECRET_PATHS = words("""
+    .ssh .aws .gnupg .kube/config .azure .config/gcloud .config/gh/hosts.yml .docker/config.json .netrc .pgpass
+    .my.cnf .pypirc .git-credentials .vault-token .password-store etc/shadow etc/gshadow library/keychains
+    .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .cargo/credentials.toml run/secrets
+    .terraform.d/credentials.tfrc.json .env id_rsa id_ed25519 id_ecdsa id_dsa""")
 _SECRET_NAMES = (
     r"\.env\..+|.+\.(env|pem|key|p12|pfx|jks|keystore|tfstate|kdbx)|\.?(secrets?|credentials)\.(json|ya?ml|toml|txt)"
     r"|service.?account.{0,80}\.json"
@@ -204,9 +202,8 @@ class Places:
         written = self.writing(path)
         if written.kind == "guard":
             return written
-        if _under(full, FRESH_FOLDER) or (
-            self.in_project(full) and (name in _REMADE or name.endswith(_REMADE_ENDINGS))
-        ):
+        is_remade = name in _REMADE or name.endswith(_REMADE_ENDINGS)
+        if _under(full, FRESH_FOLDER) or (is_remade and self.in_project(full)):
             return worst([low("delete", "Deletes files that tools make again"), written])
         if recursive and (self.is_vital(path) or re.fullmatch(f"{GAP}[^/]*/\\*?", path)):
             return WIPES

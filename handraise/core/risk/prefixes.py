@@ -83,11 +83,8 @@ def _suggest(command: list[str], risk: Risk) -> list[str]:
     length += bool(length and _LEAD_ON & set(command[1:2]))
     start = list(takewhile(lambda word: re.fullmatch(r"\w[\w:-]*", word), command[:length]))
     # In `git -C .. push`, the first words do not say what it does. `git reset` says less than `git reset --hard`.
-    return (
-        start
-        if length and len(start) == length and not _only_exactly(command, risk) and risk.kind != "delete"
-        else command
-    )
+    says_enough = length and len(start) == length and risk.kind != "delete"
+    return start if says_enough and not _only_exactly(command, risk) else command
 
 
 def _covers(prefix: list[str], command: list[str], risk: Risk) -> bool:

@@ -3,11 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
 from importlib import import_module
 
 from handraise.core.risk import own
 from handraise.core.risk.expansion import DOWNLOAD, GAP, gaps, program_name
-from handraise.core.risk.invocation import Invocation, Rule
+from handraise.core.risk.invocation import Invocation, Rule, Rules
 from handraise.core.risk.names import is_secret_name, name_risk, split_name
 from handraise.core.risk.options import Options
 from handraise.core.risk.paths import Places
@@ -44,9 +45,8 @@ class Shell:
         pieces[1::2] = [f"${{{name if name.isidentifier() else '_'}}}" for name in pieces[1::2]]
         with self.budget.level():
             commands = Script("".join(pieces), places, self.budget, variables).commands
-            return worst(
-                [*(self.command(each, places) for each in commands), scripts.RUNS_UNKNOWN if unknown else None]
-            )
+            risks = [self.command(each, places) for each in commands]
+        return worst([*risks, scripts.RUNS_UNKNOWN if unknown else None])
 
     def command(self, command: Command, places: Places) -> Risk:
         risks: list[Risk | None] = [self.redirects(command, places)]
@@ -79,9 +79,14 @@ class Shell:
             return worst([_program_risk(cmd), *_word_risks(cmd)])
 
 
-def _rule(program: str) -> Rule | None:
-    tables = (import_module(f"handraise.core.risk.programs.{name}").RULES for name in _RULE_MODULES)
-    return next((table[program] for table in tables if program in table), None)
+@cache
+def _rules_in(module: str) -> Rules:
+    rules: Rules = import_module(f"handraise.core.risk.programs.{module}").RULES
+    return {program: rule for programs, rule in rules.items() for program in programs.split()}
+
+
+def _rule(program: str) -> Rule | Risk | None:
+    return next((rules[program] for rules in map(_rules_in, _RULE_MODULES) if program in rules), None)
 
 
 def _is_path(target: str) -> bool:
@@ -110,7 +115,7 @@ def _program_risk(cmd: Invocation) -> Risk:
     just_written = "/" in cmd.words[0] and cmd.places.resolve(cmd.words[0]) in cmd.rater.files
     family = re.match(r"mkfs(?=\.)|git-", program)
     if not just_written and (rule := _rule(family[0] if family else program)):
-        return rule(cmd)
+        return rule if isinstance(rule, Risk) else rule(cmd)
     return worst([_cmdlet_risk(cmd), scripts.script_file_risk(cmd, cmd.words, cmd.line), _hidden_risk(cmd)])
 
 

@@ -12,6 +12,8 @@ _DIALECTS = (
     r"""'[^']*+'|"[^"]*+"|`\w++`|\$(\w{0,64})\$.*?(?:\$\1\$|\Z)|--[^\n]*+|/\*.*?(?:\*/|\Z)""",
     r"""'(?:[^'\\]|\\.)*+'?|"(?:[^"\\]|\\.)*+"?|`[^`]*+`|(?:--(?=\s)|#)[^\n]*+|/\*(?!M?!).*?(?:\*/|\Z)""",
 )
+_CLIENT_COMMAND = r"(?m)^[ \t]*+(\\!|\\copy|\\i|\\gexec|\.(shell|system|read|import|restore)\b|system\s|source\s)"
+_HOLD_NO_DATA = words("index view trigger constraint default null")
 CHANGES_DATA = high("change", "Changes a database")
 DROPS_DATA = critical("delete", "Drops or empties a table or a database")
 
@@ -39,20 +41,15 @@ def _blank(found: re.Match[str]) -> str:
 
 
 def _statement_risk(statement: str) -> Risk:
-    if re.search(
-        r"(?m)^[ \t]*+(\\!|\\copy|\\i|\\gexec|\.(shell|system|read|import|restore)\b|system\s|source\s)", statement
-    ):
+    if re.search(_CLIENT_COMMAND, statement):
         return high("run", "Has the database client run a command or a file")
     statement = re.sub(r"(?m)^[ \t]*+[\\.].*|\b(for|on)\s++(update|delete)\b|\btruncate\s*+\(", " ", statement)
     found = re.findall(r"[a-z_]\w*", statement)
     present = set(found)
     if not found or found[0] in ("show", "describe", "desc") or (found[0] == "explain" and "analyze" not in present):
         return READS
-    if "truncate" in present or (
-        "drop" in present and not present & words("index view trigger constraint default null")
-    ):
-        return DROPS_DATA
-    if "drop" in present and found[1:2] in (["table"], ["database"], ["schema"]):
+    drops_data = not present & _HOLD_NO_DATA or found[1:2] in (["table"], ["database"], ["schema"])
+    if "truncate" in present or ("drop" in present and drops_data):
         return DROPS_DATA
     changes_rows = found[0] in ("delete", "update") or (found[0] == "with" and present & {"delete", "update"})
     if changes_rows and ("where" not in present or re.search(r"\bwhere\s++(1\s*+=\s*+1|true|1)\s*+$", statement)):

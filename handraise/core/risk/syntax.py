@@ -12,8 +12,8 @@ from handraise.core.risk.expansion import GAP, SOMETHING, gap, output_of
 from handraise.core.risk.grammar import closing, parse, text_of
 from handraise.core.risk.options import Options
 from handraise.core.risk.paths import Places
-from handraise.core.risk.reader import SPLIT, WordReader
 from handraise.core.risk.tiers import Budget, Unreadable, words
+from handraise.core.risk.word_reader import SPLIT, WordReader
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -195,9 +195,8 @@ class Script(WordReader):
                 command.stdin = target
             elif operator.startswith("<"):
                 command.reads.append(target)
-                command.stdin = (
-                    target if parts and parts[0].type == "process_substitution" else gap("<" + target.replace(GAP, ""))
-                )
+                is_printed = parts and parts[0].type == "process_substitution"
+                command.stdin = target if is_printed else gap("<" + target.replace(GAP, ""))
             elif target and not (operator == ">&" and (target.isdigit() or target == "-")):
                 command.writes.append(target)
             return []

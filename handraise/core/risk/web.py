@@ -8,6 +8,7 @@ from handraise.core.risk.names import PAYS, is_secret_name, split_name
 from handraise.core.risk.paths import Places
 from handraise.core.risk.tiers import READS, Risk, critical, high, low, words, worst
 
+SENDS = high("send", "Sends data to another machine")
 SENDS_SECRETS = critical("secret", "Sends credentials or a file that holds them over the network")
 _PAYING = words("charges payments refunds payouts transfers intents charge pay refund transfer payout")
 
@@ -39,4 +40,4 @@ def request_risk(method: str, url: str, places: Places) -> Risk:
     if method == "DELETE":
         return high("delete", "Sends an HTTP DELETE")
     pays = _PAYING & set(split_name(url.partition("?")[0][-200:])[-2:])
-    return worst([PAYS if pays else None, high("send", "Sends data to another machine")])
+    return worst([PAYS if pays else None, SENDS])

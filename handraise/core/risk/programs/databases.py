@@ -3,7 +3,7 @@
 import re
 
 from handraise.core.risk.expansion import GAP, gaps
-from handraise.core.risk.invocation import Invocation, Rule, for_each
+from handraise.core.risk.invocation import Invocation, Rules
 from handraise.core.risk.options import Options
 from handraise.core.risk.sql import CHANGES_DATA, DROPS_DATA, sql_risk
 from handraise.core.risk.tiers import READS, RUNS, Risk, high, words, worst
@@ -17,6 +17,9 @@ _CLIENTS = {
     **dict.fromkeys(("cockroach", "cqlsh"), ("-e --execute", "")),
     "sqlcmd": ("-Q -q", "-S -d -U -P"),
 }
+# These take no value, and would otherwise swallow the next word or be read letter by letter.
+_SQLITE_FLAGS = words("-header -json -csv -column -line -box -table -readonly -batch -bail")
+_MONGO_WRITES = r"\.(insert|update|delete|remove|replace|create|drop|rename|bulk|findOneAnd|findAnd|run|save)"
 _UNSEEN = high("change", "Gives a database statements that cannot be seen here")
 _REDIS_READS = words("""
     get mget keys scan info ping ttl pttl type exists hget hgetall hkeys hlen lrange llen smembers scard zrange zcard
@@ -31,12 +34,7 @@ def _statement_risk(text: str) -> Risk:
 
 def _sql_client(cmd: Invocation) -> Risk:
     inline, valued = _CLIENTS[cmd.program]
-    # These flags take no value, and would otherwise swallow the next word or be read letter by letter.
-    args = [
-        arg
-        for arg in cmd.args
-        if not re.fullmatch(r"-(header|json|csv|column|line|box|table|readonly|batch|bail)", arg)
-    ]
+    args = [arg for arg in cmd.args if arg not in _SQLITE_FLAGS]
     args = [arg for arg in args if arg != "-p" or "-e" not in inline]
     options = Options(args, f"{inline} {valued} -f --file")
     statements = options.values(*inline.split()) + ([cmd.stdin] if cmd.stdin else [])
@@ -67,19 +65,20 @@ def _mongo(cmd: Invocation) -> Risk:
         return _UNSEEN
     if re.search(r"\.drop(Database)?\(|\.(deleteMany|remove)\(\s*+(\{\s*+\})?\s*+\)", script):
         return DROPS_DATA
-    writes = re.search(
-        r"\.(insert|update|delete|remove|replace|create|drop|rename|bulk|findOneAnd|findAnd|run|save)", script
-    )
-    return cmd.in_production(CHANGES_DATA) if writes else READS
+    return cmd.in_production(CHANGES_DATA) if re.search(_MONGO_WRITES, script) else READS
 
 
-RULES: dict[str, Rule] = {
-    **for_each(" ".join(_CLIENTS), _sql_client),
-    **for_each("redis-cli valkey-cli", _redis),
-    **for_each("mongo mongosh", _mongo),
-    **for_each("dropdb dropuser", DROPS_DATA),
-    **for_each("pg_restore mongorestore mongoimport mysqlimport", lambda cmd: cmd.in_production(CHANGES_DATA)),
-    "mysqladmin": lambda cmd: (
-        DROPS_DATA if "drop" in cmd.args else READS if {"ping", "status"} & {*cmd.args} else CHANGES_DATA
-    ),
+def _mysqladmin(cmd: Invocation) -> Risk:
+    if "drop" in cmd.args:
+        return DROPS_DATA
+    return READS if {"ping", "status"} & set(cmd.args) else CHANGES_DATA
+
+
+RULES: Rules = {
+    " ".join(_CLIENTS): _sql_client,
+    "redis-cli valkey-cli": _redis,
+    "mongo mongosh": _mongo,
+    "dropdb dropuser": DROPS_DATA,
+    "pg_restore mongorestore mongoimport mysqlimport": lambda cmd: cmd.in_production(CHANGES_DATA),
+    "mysqladmin": _mysqladmin,
 }

@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from handraise.core.risk import own
 from handraise.core.risk.expansion import FINDERS, found_by
-from handraise.core.risk.invocation import Invocation, Rule, for_each
+from handraise.core.risk.invocation import Invocation, Rules
 from handraise.core.risk.options import Options
 from handraise.core.risk.tiers import EDITS, READS, Risk, critical, high, worst
 
@@ -73,7 +73,7 @@ def _sed(cmd: Invocation) -> Risk:
 
 def _awk(cmd: Invocation) -> Risk:
     options = Options(cmd.args, "-F -v -f -i")
-    script = "" if options.has("-f") else "".join(options.operands[:1])
+    script = "" if options.has("-f") else options.first
     paths = options.operands[0 if options.has("-f") else 1 :]
     risks = [_writing(cmd, paths) if "inplace" in options.values("-i") else _reading(cmd, paths)]
     if re.search(r'\bsystem\s*+\(|(?<!\|)\|&?\s*+("\w|getline)', script):
@@ -203,32 +203,29 @@ def _fd(cmd: Invocation) -> Risk:
     return worst([looked, cmd.inner([*command, *found_by(roots)]) if command else None])
 
 
-RULES: dict[str, Rule] = {
-    **for_each(
-        """cat bat head tail less more nl tac rev cut paste join comm diff cmp column fold fmt od hexdump strings
-        base64 base32 zcat zless md5sum sha1sum sha256sum shasum expand get-content gc type""",
-        _read,
-    ),
-    **for_each("ls dir tree eza exa stat file du df wc realpath readlink get-childitem gci test-path", _look),
-    **for_each("cd pushd popd chdir set-location push-location", _look),
-    **for_each("grep egrep fgrep zgrep rg ag ack select-string sls findstr", _search),
-    **for_each("jq yq", _query),
-    **for_each("sort uniq xxd", _sort),
-    **for_each("sed gsed", _sed),
-    **for_each("awk gawk mawk nawk", _awk),
-    **for_each("tee touch mkdir sponge gzip gunzip nano", _write),
-    **for_each("vi vim nvim ex ed", _editor),
-    **for_each("cp mv ln install", _copy),
-    **for_each("rm unlink rimraf trash", _remove),
-    **for_each("shred srm wipe", critical("delete", "Destroys files beyond recovery")),
-    **for_each("chmod chown chgrp chattr setfacl", _permissions),
-    **for_each(" ".join(FINDERS), _find),
-    **for_each("fd fdfind", _fd),
+RULES: Rules = {
+    """cat bat head tail less more nl tac rev cut paste join comm diff cmp column fold fmt od hexdump strings
+        base64 base32 zcat zless md5sum sha1sum sha256sum shasum expand get-content gc type""": _read,
+    "ls dir tree eza exa stat file du df wc realpath readlink get-childitem gci test-path": _look,
+    "cd pushd popd chdir set-location push-location": _look,
+    "grep egrep fgrep zgrep rg ag ack select-string sls findstr": _search,
+    "jq yq": _query,
+    "sort uniq xxd": _sort,
+    "sed gsed": _sed,
+    "awk gawk mawk nawk": _awk,
+    "tee touch mkdir sponge gzip gunzip nano": _write,
+    "vi vim nvim ex ed": _editor,
+    "cp mv ln install": _copy,
+    "rm unlink rimraf trash": _remove,
+    "shred srm wipe": critical("delete", "Destroys files beyond recovery"),
+    "chmod chown chgrp chattr setfacl": _permissions,
+    " ".join(FINDERS): _find,
+    "fd fdfind": _fd,
     "rmdir": _remove_folder,
     "truncate": _truncate,
     "dd": _dd,
     "tar": _tar,
     "unzip": _unzip,
-    "mktemp": lambda _: EDITS,
+    "mktemp": EDITS,
     "apply_patch": lambda cmd: worst([EDITS, *map(cmd.places.patching, [*cmd.args, cmd.stdin or ""])]),
 }

@@ -3,7 +3,7 @@
 import re
 
 from handraise.core.risk.expansion import GAP, gap, gaps
-from handraise.core.risk.invocation import Invocation, Rule
+from handraise.core.risk.invocation import Invocation, Rules
 from handraise.core.risk.names import FORCE_PUSHES, READS_SECRETS
 from handraise.core.risk.options import Options
 from handraise.core.risk.programs.scripts import script_file_risk
@@ -109,8 +109,7 @@ def _extension_risk(verb: str, options: Options) -> Risk:
 
 
 def _verb_risk(cmd: Invocation, verb: str, options: Options, args: list[str]) -> Risk:
-    has, operands = options.has_abbreviated, options.operands
-    action = "".join(operands[:1])
+    has, operands, action = options.has_abbreviated, options.operands, options.first
     forced = has("-f", "--force")
     match verb:
         case _ if verb in _READING:
@@ -166,9 +165,9 @@ def _verb_risk(cmd: Invocation, verb: str, options: Options, args: list[str]) ->
         case "submodule" | "bisect" if action in ("foreach", "run"):
             command = Options(args[args.index(action) + 1 :], stop=True).operands
             return worst([LOCAL, cmd.line(" ".join(command))])
-        case "branch" | "tag" | "remote" | "reflog" | "stash" | "worktree" if action in ("list", "show") or (
-            not operands and verb != "stash"
-        ):
+        case "branch" | "tag" | "remote" | "reflog" | "worktree" if not operands or action in ("list", "show"):
+            return READS
+        case "stash" if action in ("list", "show"):
             return READS
     return LOCAL if verb in _BUILT_IN else _extension_risk(verb, options)
 
@@ -179,4 +178,4 @@ def _dashed(cmd: Invocation) -> Risk:
     return worst([as_git, script_file_risk(cmd, cmd.words, cmd.line)])
 
 
-RULES: dict[str, Rule] = {"git": _git, "git-": _dashed, "bfg": lambda _: REWRITES}
+RULES: Rules = {"git": _git, "git-": _dashed, "bfg": REWRITES}

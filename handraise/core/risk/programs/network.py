@@ -5,12 +5,12 @@ import re
 
 from handraise.core.risk import own
 from handraise.core.risk.expansion import DOWNLOAD, GAP, SOMETHING, gaps
-from handraise.core.risk.invocation import Invocation, Rule, for_each
+from handraise.core.risk.invocation import Invocation, Rules
 from handraise.core.risk.names import is_secret_name
 from handraise.core.risk.options import Options
 from handraise.core.risk.programs.files import copying
 from handraise.core.risk.tiers import READS, Risk, critical, high, worst
-from handraise.core.risk.web import SENDS_SECRETS, holds_secret, is_local, request_risk
+from handraise.core.risk.web import SENDS, SENDS_SECRETS, holds_secret, is_local, request_risk
 
 _BODIES = """
     -d -F -T --data --data-raw --data-binary --data-urlencode --data-ascii --json --form --form-string --upload-file"""
@@ -20,7 +20,6 @@ _CURL = f"""{_BODIES} -X --request -o --output -H --header -u --user -A --user-a
 _WGET_BODIES = "--post-data --post-file --body-data --body-file"
 _WGET = f"{_WGET_BODIES} --method -O --output-document -P --directory-prefix -o --header -U -T -t"
 _SSH = "-i -p -P -l -o -F -J -L -R -D -E -b -c -S -W"
-_SENDS = high("send", "Sends data to another machine")
 
 
 def _leak(cmd: Invocation, paths: list[str]) -> Risk | None:
@@ -47,7 +46,7 @@ def _curl(cmd: Invocation) -> Risk:
     options = Options(cmd.args, _CURL)
     bodies, urls = options.values(*_BODIES.split()), options.operands + options.values("--url")
     posts = (bodies and not options.has("-G", "--get")) or options.has("-K", "--config")
-    method = (options.values("-X", "--request") or ["POST" if posts else "GET"])[-1]
+    method = options.last("-X", "--request", default="GET")
     outputs = options.values("-o", "--output", "-D", "-c")
     outputs += map(posixpath.basename, urls) if options.has("-O", "--remote-name") else []
     return _transfer(cmd, "POST" if posts and method == "GET" else method, urls, bodies, outputs)
@@ -55,9 +54,9 @@ def _curl(cmd: Invocation) -> Risk:
 
 def _wget(cmd: Invocation) -> Risk:
     options = Options(cmd.args, _WGET)
-    bodies, folder = options.values(*_WGET_BODIES.split()), (options.values("-P", "--directory-prefix") or ["."])[-1]
+    bodies, folder = options.values(*_WGET_BODIES.split()), options.last("-P", "--directory-prefix", default=".")
     named = [f"{folder}/{posixpath.basename(url)}" for url in options.operands]
-    method = (options.values("--method") or ["POST" if bodies else "GET"])[-1]
+    method = options.last("--method", default="POST" if bodies else "GET")
     return _transfer(cmd, method, options.operands, bodies, options.values("-O", "--output-document") or named)
 
 
@@ -88,12 +87,13 @@ def _remote_copy(cmd: Invocation) -> Risk:
     *sources, target = options.operands or ["."]
     if cmd.program == "rsync" and options.has("-n", "--dry-run"):
         return READS
-    deletes = any(name.startswith(("--del", "--remove-source")) for name, _ in options.given)
-    risks = [high("delete", "Deletes files to make two folders match") if deletes else None]
     if re.match(r"[^/]+:", target):
         return worst([cmd.in_production(high("deploy", "Copies files to another machine")), _leak(cmd, sources)])
-    wipes = cmd.places.deleting(target, recursive=True) if deletes else None
-    return worst([*risks, wipes, copying(cmd, sources, target)])
+    copies = copying(cmd, sources, target)
+    if not any(name.startswith(("--del", "--remove-source")) for name, _ in options.given):
+        return copies
+    mirrors = high("delete", "Deletes files to make two folders match")
+    return worst([mirrors, cmd.places.deleting(target, recursive=True), copies])
 
 
 def _socket(cmd: Invocation) -> Risk:
@@ -102,18 +102,18 @@ def _socket(cmd: Invocation) -> Risk:
         return own.SERVICE
     if options.has("-e", "-c", "--exec", "--sh-exec") or any(re.match("(?i)exec:|system:", arg) for arg in cmd.args):
         return critical("run", "Hands a shell to another machine")
-    return READS if options.has("-z") else _SENDS
+    return READS if options.has("-z") else SENDS
 
 
-RULES: dict[str, Rule] = {
+RULES: Rules = {
     "curl": _curl,
     "wget": _wget,
-    **for_each("http https xh", _httpie),
-    **for_each("iwr irm invoke-webrequest invoke-restmethod", _web_cmdlet),
-    **for_each("ssh mosh", _ssh),
-    **for_each("scp rsync", _remote_copy),
-    **for_each("nc ncat netcat socat telnet", _socket),
-    **for_each("sftp ftp lftp sshpass", _SENDS),
-    **for_each("mail mailx sendmail mutt msmtp swaks", high("send", "Sends e-mail")),
-    **for_each("ngrok cloudflared", high("publish", "Opens this machine to the internet")),
+    "http https xh": _httpie,
+    "iwr irm invoke-webrequest invoke-restmethod": _web_cmdlet,
+    "ssh mosh": _ssh,
+    "scp rsync": _remote_copy,
+    "nc ncat netcat socat telnet": _socket,
+    "sftp ftp lftp sshpass": SENDS,
+    "mail mailx sendmail mutt msmtp swaks": high("send", "Sends e-mail"),
+    "ngrok cloudflared": high("publish", "Opens this machine to the internet"),
 }

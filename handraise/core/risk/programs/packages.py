@@ -1,7 +1,7 @@
 """Package managers. Installing into the project is ordinary; publishing, and changing the machine, are not."""
 
 from handraise.core.risk import own
-from handraise.core.risk.invocation import Invocation, Rule, for_each
+from handraise.core.risk.invocation import Invocation, Rules
 from handraise.core.risk.names import READS_SECRETS
 from handraise.core.risk.options import Options
 from handraise.core.risk.programs.scripts import PUBLISHES, interpreter_risk, task_risk
@@ -40,13 +40,9 @@ def _manager(cmd: Invocation) -> Risk:
     scripted = cmd.program in ("npm", "pnpm", "yarn", "bun", "deno", "composer", "pdm", "hatch")
     names = Options(rest, _VALUED).operands
     if verb in _PUBLISHING:
-        return (
-            READS
-            if "--dry-run" in rest
-            else cmd.in_production(task_risk(cmd, [verb]))
-            if verb == "deploy"
-            else PUBLISHES
-        )
+        if "--dry-run" in rest:
+            return READS
+        return cmd.in_production(task_risk(cmd, [verb])) if verb == "deploy" else PUBLISHES
     if verb in _INSTALLS:
         if any(map(own.is_package, names)):
             return own.CLI
@@ -68,17 +64,15 @@ def _manager(cmd: Invocation) -> Risk:
 
 def _system_manager(cmd: Invocation) -> Risk:
     options = Options(cmd.args, "-o")
-    verb = "".join(options.operands[:1])
-    asks = verb in _QUERIES or (options.has("-l", "-L", "-Q", "-q", "--list", "--prefix") and verb not in _INSTALLS)
-    return READS if asks or not cmd.args else RUNS if verb in ("update", "shellenv") else _ON_MACHINE
+    lists = options.has("-l", "-L", "-Q", "-q", "--list", "--prefix") and options.first not in _INSTALLS
+    if lists or options.first in _QUERIES or not cmd.args:
+        return READS
+    return RUNS if options.first in ("update", "shellenv") else _ON_MACHINE
 
 
-RULES: dict[str, Rule] = {
-    **for_each("npx uvx bunx pnpx", lambda cmd: _start(cmd, cmd.args)),
-    **for_each(
-        """npm pnpm yarn bun deno pip pip3 pipx uv poetry pdm hatch pipenv rye flit twine conda mamba micromamba pixi
-        cargo go gem bundle composer dotnet mise""",
-        _manager,
-    ),
-    **for_each("apt apt-get aptitude dpkg yum dnf rpm zypper pacman apk brew snap port choco winget", _system_manager),
+RULES: Rules = {
+    "npx uvx bunx pnpx": lambda cmd: _start(cmd, cmd.args),
+    """npm pnpm yarn bun deno pip pip3 pipx uv poetry pdm hatch pipenv rye flit twine conda mamba micromamba pixi
+        cargo go gem bundle composer dotnet mise""": _manager,
+    "apt apt-get aptitude dpkg yum dnf rpm zypper pacman apk brew snap port choco winget": _system_manager,
 }

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from handraise.core.risk import own
 from handraise.core.risk.code import code_risk
 from handraise.core.risk.expansion import DOWNLOAD, GAP
-from handraise.core.risk.invocation import Invocation, Rule, for_each
+from handraise.core.risk.invocation import Invocation, Rules
 from handraise.core.risk.names import DESTROYS, PAYS, split_name
 from handraise.core.risk.options import Options
 from handraise.core.risk.sql import CHANGES_DATA, DROPS_DATA
@@ -24,7 +24,7 @@ _TASKS = {
     **dict.fromkeys(("publish", "unpublish", "release", "upload", "push", "yank"), PUBLISHES),
     **dict.fromkeys(("destroy", "wipe", "nuke", "teardown", "purge"), DESTROYS),
     **dict.fromkeys(("delete", "drop", "flush", "downgrade"), high("delete", "Deletes something, going by its name")),
-    **dict.fromkeys(("send",), high("send", "Sends something, going by its name")),
+    "send": high("send", "Sends something, going by its name"),
     **dict.fromkeys(("pay", "refund", "payout", "charge"), PAYS),
 }
 _DATABASE = words("db database migrate ecto schema")
@@ -46,21 +46,16 @@ _SAME_AS = {"py": "python", "pypy": "python", "ipython": "python", "nodejs": "no
 def task_risk(cmd: Invocation, names: Sequence[str]) -> Risk:
     """`deploy:prod`, `db:reset`, `publish.sh`: a task's or a script's own name."""
     found = [word for name in names for word in split_name(name)]
-    if not found or (
-        _HARMLESS & {found[0], found[-1]} and not {"and", "deploy", "publish"} & {*found[1:-1], found[-1]}
-    ):
+    if not found or found[0] in ("test", "tests") or {"--dry-run", "--dryrun"} & set(cmd.args):
         return RUNS
-    if found[0] in ("test", "tests") or {"--dry-run", "--dryrun"} & set(cmd.args):
+    if _HARMLESS & {found[0], found[-1]} and not {"and", "deploy", "publish"} & {*found[1:-1], found[-1]}:
         return RUNS
     if _DATABASE & set(found) and {"drop", "reset", "fresh", "wipe"} & set(found):
         return DROPS_DATA
     risk = cmd.in_production(worst([RUNS, *map(_TASKS.get, found)]))
     migrates = {"migrate", "seed"} & set(found) or found[-2:] == ["upgrade", "head"]
-    return (
-        worst([risk, production])
-        if migrates and (production := cmd.in_production(CHANGES_DATA)) != CHANGES_DATA
-        else risk
-    )
+    migration = cmd.in_production(CHANGES_DATA)
+    return worst([risk, migration]) if migrates and migration != CHANGES_DATA else risk
 
 
 def argument_risk(cmd: Invocation, args: Sequence[str]) -> Risk:
@@ -104,11 +99,12 @@ def interpreter_risk(cmd: Invocation) -> Risk:
     operands = options.operands + cmd.args[end:]
 
     def rate(text: str) -> Risk:
-        if DOWNLOAD in text or (text.startswith(GAP) and not text.startswith(f"{GAP}<")):
-            return RUNS_DOWNLOAD if DOWNLOAD in text else RUNS_UNKNOWN
-        backticks = (
-            re.findall(r"`([^`]*+)`", text) if language in ("perl", "ruby", "php") and not options.has("-i") else []
-        )
+        if DOWNLOAD in text:
+            return RUNS_DOWNLOAD
+        if text.startswith(GAP) and not text.startswith(f"{GAP}<"):
+            return RUNS_UNKNOWN
+        runs_backticks = language in ("perl", "ruby", "php") and not options.has("-i")
+        backticks = re.findall(r"`([^`]*+)`", text) if runs_backticks else []
         return worst([code_risk(text, cmd.places, cmd.line), *map(cmd.line, backticks)])
 
     if modules := options.values("-m") if language == "python" else []:
@@ -139,12 +135,9 @@ def _tool(cmd: Invocation) -> Risk:
     return worst([RUNS, *(cmd.places.touching(arg.rpartition("=")[2]) for arg in cmd.args)])
 
 
-RULES: dict[str, Rule] = {
-    **for_each("make gmake just task rake gradle gradlew mvn mvnw sbt mix invoke fab nx turbo lerna tox nox", _make),
-    **for_each(
-        """pytest py.test unittest coverage ruff black isort mypy pyright flake8 pylint eslint prettier biome tsc jest
+RULES: Rules = {
+    "make gmake just task rake gradle gradlew mvn mvnw sbt mix invoke fab nx turbo lerna tox nox": _make,
+    """pytest py.test unittest coverage ruff black isort mypy pyright flake8 pylint eslint prettier biome tsc jest
         vitest mocha playwright cypress rspec rubocop phpunit gcc g++ cc clang clang++ rustc rustfmt gofmt javac cmake
-        ctest ninja shellcheck pre-commit golangci-lint venv virtualenv py_compile compileall sphinx-build""",
-        _tool,
-    ),
+        ctest ninja shellcheck pre-commit golangci-lint venv virtualenv py_compile compileall sphinx-build""": _tool,
 }

@@ -4,7 +4,7 @@ import re
 from itertools import takewhile
 
 from handraise.core.risk import own
-from handraise.core.risk.invocation import Invocation, Rule, for_each
+from handraise.core.risk.invocation import Invocation, Rules
 from handraise.core.risk.names import DEPLOYS_TO_PRODUCTION, DESTROYS, READS_SECRETS, name_risk
 from handraise.core.risk.options import Options
 from handraise.core.risk.programs.scripts import PUBLISHES, argument_risk
@@ -40,9 +40,8 @@ _DELETES = high("delete", "Deletes something in a cloud or hosted service")
 def _service(cmd: Invocation) -> Risk:
     args, inner = _split(cmd.args)
     options = Options(args, _VALUED)
-    path = [
-        word.lower() for word in options.operands[: 8 if cmd.program == "az" else 5] if re.fullmatch(r"[\w:-]+", word)
-    ]
+    leading = options.operands[: 8 if cmd.program == "az" else 5]
+    path = [word.lower() for word in leading if re.fullmatch(r"[\w:-]+", word)]
     if any(re.fullmatch(r"--dry-?run(=(client|server|true))?", arg) for arg in args):
         return READS
     if args[-1:] == ["--help"] and not any(arg.startswith("-") for arg in args[:-1]) and not inner:
@@ -98,18 +97,11 @@ def _action_risk(cmd: Invocation, path: list[str], options: Options) -> Risk:
     if verb in ("delete", "rm", "rb", "remove", "uninstall", "reset", "down"):
         whole = nouns & _IRREPLACEABLE or options.has("--all", "--recursive", "-A", "-r")
         return DESTROYS if whole else _DELETES
-    if (
-        verb in ("cp", "sync")
-        and cmd.program not in ("argocd", "gh", "glab")
-        and "://" not in options.operands[-1]
-        and not options.has("--delete")
-    ):
+    copies = verb in ("cp", "sync") and cmd.program not in ("argocd", "gh", "glab")
+    if copies and "://" not in options.operands[-1] and not options.has("--delete"):
         return cmd.places.writing(options.operands[-1])
-    if (
-        not verb
-        and (nouns & _LOCAL or (not path and cmd.program != "vercel"))
-        and not nouns & {"instances", "ec2", "vm"}
-    ):
+    is_local = nouns & _LOCAL or (not path and cmd.program != "vercel")
+    if not verb and is_local and not nouns & {"instances", "ec2", "vm"}:
         return RUNS
     if cmd.program == "helm" and parts[0] in ("repo", "dependency", "dep", "package", "create"):
         return RUNS
@@ -127,23 +119,21 @@ def _gh(cmd: Invocation) -> Risk:
         return high("publish", "Posts or changes something that others see") if posts else risk
     options = Options(cmd.args[1:], "-X --method -f -F --field --raw-field --input -H -q --jq")
     fields = options.values("-f", "-F", "--field", "--raw-field", "--input")
-    address = "".join(options.operands[:1])
-    queries = address == "graphql" and not options.has("--input") and not re.search("mutation|=@", str(fields))
-    method = (options.values("-X", "--method") or ["POST" if fields and not queries else "GET"])[-1]
-    return request_risk(method, address, cmd.places)
+    queries = options.first == "graphql" and not options.has("--input") and not re.search("mutation|=@", str(fields))
+    method = options.last("-X", "--method", default="POST" if fields and not queries else "GET")
+    return request_risk(method, options.first, cmd.places)
 
 
 _DOCKER = """
     -f --file -p --project-name --publish --profile --env-file -H --host --context -c -e --env -v --volume --mount -w
     --workdir -u --user --name --network --entrypoint --platform -l --label -m --memory --cpus --add-host --restart"""
+_DOCKER_GROUPS = words("compose container image volume network system buildx builder stack service")
 
 
 def _docker(cmd: Invocation) -> Risk:
     operands = Options(cmd.args, _DOCKER, stop=True).operands
     group = "compose" if cmd.program.endswith("compose") else ""
-    if operands[:1] and operands[0] in words(
-        "compose container image volume network system buildx builder stack service"
-    ):
+    if operands and operands[0] in _DOCKER_GROUPS:
         group, operands = operands[0], Options(operands[1:], _DOCKER, stop=True).operands
     verb, *args = operands or ["help"]
     if verb in ("run", "exec"):
@@ -157,11 +147,8 @@ def _docker(cmd: Invocation) -> Risk:
     options = Options(args)
     if verb == "push" or options.has("--push"):
         return PUBLISHES
-    if (
-        verb == "prune"
-        or (verb in ("rm", "remove") and group == "volume")
-        or (verb == "down" and options.has("-v", "--volumes"))
-    ):
+    removes_volumes = verb in ("rm", "remove") and group == "volume"
+    if verb == "prune" or removes_volumes or (verb == "down" and options.has("-v", "--volumes")):
         return high("delete", "Deletes volumes, or everything that is not in use")
     if verb in ("stop", "kill", "rm", "pause") and any("handraise" in arg or "temporal" in arg for arg in args):
         return own.CLI
@@ -185,14 +172,12 @@ def _temporal(cmd: Invocation) -> Risk:
     return _service(cmd) if elsewhere else own.SERVICE
 
 
-RULES: dict[str, Rule] = {
-    **for_each(" ".join(_DEPLOYERS), _service),
-    **for_each(
-        "aws gcloud gsutil bq az doctl heroku firebase wrangler railway supabase stripe eksctl argocd flux", _service
-    ),
-    **for_each("rclone s3cmd twilio eb kamal", _service),
-    **for_each("gh glab", _gh),
-    **for_each("docker podman nerdctl docker-compose podman-compose", _docker),
-    **for_each("ansible ansible-playbook", _ansible),
-    **for_each("temporal tctl", _temporal),
+RULES: Rules = {
+    " ".join(_DEPLOYERS): _service,
+    "aws gcloud gsutil bq az doctl heroku firebase wrangler railway supabase stripe eksctl argocd flux": _service,
+    "rclone s3cmd twilio eb kamal": _service,
+    "gh glab": _gh,
+    "docker podman nerdctl docker-compose podman-compose": _docker,
+    "ansible ansible-playbook": _ansible,
+    "temporal tctl": _temporal,
 }

@@ -3,7 +3,7 @@
 import re
 
 from handraise.core.risk import own
-from handraise.core.risk.invocation import Invocation, Rule, for_each
+from handraise.core.risk.invocation import Invocation, Rule, Rules
 from handraise.core.risk.names import READS_SECRETS, is_secret_name
 from handraise.core.risk.options import Options
 from handraise.core.risk.programs.scripts import argument_risk
@@ -15,6 +15,8 @@ TEXT_ONLY = words("echo printf test [ : true false write-host write-output")
 CHANGES = high("change", "Changes this machine's services, users or settings")
 _QUERIES = words("status show list list-units list-unit-files list-timers is-active is-enabled cat read print get info")
 ERASES = critical("delete", "Formats or repartitions a disk")
+SHUTS_DOWN = critical("change", "Shuts down or restarts this machine")
+_UNHOOKS = r"--dangerously|--yolo|--settings|--setting-sources|--bare|.*(bypassPermissions|disableAllHooks|hooks\s?=)"
 
 
 def _aims_at_us(cmd: Invocation) -> Risk | None:
@@ -42,7 +44,7 @@ def _kill_many(cmd: Invocation) -> Risk:
 def _control(cmd: Invocation) -> Risk:
     operands = Options(cmd.args).operands
     if {"poweroff", "reboot", "halt"} & set(operands[:1]):
-        return critical("change", "Shuts down or restarts this machine")
+        return SHUTS_DOWN
     verb = operands[cmd.program == "service" :][:1]
     looks = _QUERIES & set(verb) or not operands
     return READS if looks else _aims_at_us(cmd) or CHANGES
@@ -77,39 +79,29 @@ def _gpg(cmd: Invocation) -> Risk:
 
 def _host(cmd: Invocation) -> Risk:
     """A coding agent's own CLI can change its hooks, or start a copy of itself without them."""
-    unhooks = (
-        r"--dangerously|--yolo|--settings|--setting-sources|--bare|.*(bypassPermissions|disableAllHooks|hooks\s?=)"
-    )
-    manages = cmd.args[:1] in (["config"], ["plugin"], ["mcp"], ["features"], ["hooks"]) and not _QUERIES & set(
-        cmd.args
-    )
-    return own.HOOKS if manages or any(re.match(unhooks, arg[:200]) for arg in cmd.args) else RUNS
+    manages = cmd.args[:1] in (["config"], ["plugin"], ["mcp"], ["features"], ["hooks"])
+    changes = manages and not _QUERIES & set(cmd.args)
+    return own.HOOKS if changes or any(re.match(_UNHOOKS, arg[:200]) for arg in cmd.args) else RUNS
 
 
-RULES: dict[str, Rule] = {
-    **for_each(" ".join(TEXT_ONLY), READS),
-    **for_each(
-        """pwd date cal whoami id groups hostname uname uptime which whereis man help sleep wait seq expr bc tr
+RULES: Rules = {
+    " ".join(TEXT_ONLY): READS,
+    """pwd date cal whoami id groups hostname uname uptime which whereis man help sleep wait seq expr bc tr
         yes top free nproc lscpu lsblk basename dirname read exit return break continue shift clear jobs
-        locale tput ping dig nslookup host netstat ss journalctl dmesg shopt ulimit umask hash""",
-        READS,
-    ),
-    **for_each("pgrep pidof lsof", lambda cmd: _aims_at_us(cmd) or READS),
-    **for_each("pkill killall fuser taskkill kill-port stop-process", _kill_many),
-    **for_each("systemctl service launchctl supervisorctl pm2 defaults ufw nft", _control),
-    **for_each("shutdown reboot halt poweroff", critical("change", "Shuts down or restarts this machine")),
-    **for_each("mkfs mke2fs mkswap wipefs blkdiscard lvremove vgremove", ERASES),
-    **for_each("fdisk sfdisk sgdisk parted diskutil", _disk),
-    **for_each(
-        """useradd userdel usermod adduser deluser groupadd groupdel passwd chpasswd chsh visudo umount swapoff modprobe
-        insmod rmmod setenforce csrutil spctl at systemd-run ssh-copy-id""",
-        CHANGES,
-    ),
-    **for_each("crontab mount", _listing("-l")),
-    **for_each("iptables ip6tables", _listing("-L", "-S", "--list", "-nL")),
-    **for_each("printenv export declare typeset set unset", _printenv),
-    **for_each("security pass op vault secret-tool keyring bw", _keychain),
-    **for_each("claude codex gemini", _host),
+        locale tput ping dig nslookup host netstat ss journalctl dmesg shopt ulimit umask hash""": READS,
+    "pgrep pidof lsof": lambda cmd: _aims_at_us(cmd) or READS,
+    "pkill killall fuser taskkill kill-port stop-process": _kill_many,
+    "systemctl service launchctl supervisorctl pm2 defaults ufw nft": _control,
+    "shutdown reboot halt poweroff": SHUTS_DOWN,
+    "mkfs mke2fs mkswap wipefs blkdiscard lvremove vgremove": ERASES,
+    "fdisk sfdisk sgdisk parted diskutil": _disk,
+    """useradd userdel usermod adduser deluser groupadd groupdel passwd chpasswd chsh visudo umount swapoff modprobe
+        insmod rmmod setenforce csrutil spctl at systemd-run ssh-copy-id""": CHANGES,
+    "crontab mount": _listing("-l"),
+    "iptables ip6tables": _listing("-L", "-S", "--list", "-nL"),
+    "printenv export declare typeset set unset": _printenv,
+    "security pass op vault secret-tool keyring bw": _keychain,
+    "claude codex gemini": _host,
     "sysctl": lambda cmd: CHANGES if any("=" in arg or arg == "-p" for arg in cmd.args) else READS,
     "history": lambda cmd: high("delete", "Erases the shell's history") if {"-c", "-d"} & set(cmd.args) else READS,
     "ps": lambda cmd: READS_SECRETS if re.fullmatch("[auxw]*e[auxw]*", "".join(cmd.args[:1])) else READS,

@@ -1,6 +1,6 @@
 """Version control tools other than git. As there, local work is ordinary unless it throws something away."""
 
-from handraise.core.risk.invocation import Invocation, Rule, for_each
+from handraise.core.risk.invocation import Invocation, Rules
 from handraise.core.risk.names import FORCE_PUSHES
 from handraise.core.risk.options import Options
 from handraise.core.risk.programs.git import DISCARDS, LOCAL, PUSHES, REWRITES
@@ -19,6 +19,13 @@ _MERCURIAL = {
     REWRITES: "strip, debugstrip, rollback, prune, censor",
     PUSHES: "push, email",
 }
+_BAZAAR = {
+    DISCARDS: """
+        revert, clean-tree, shelve --destroy, unshelve --delete-only, remove --force --no-backup,
+        rm --force --no-backup, remove-tree --force""",
+    REWRITES: "uncommit, pull --overwrite",
+    PUSHES: "push",
+}
 _TOOLS: dict[str, dict[Risk, str]] = {
     **dict.fromkeys(("hg", "chg", "sl"), _MERCURIAL),
     "svn": {
@@ -33,16 +40,7 @@ _TOOLS: dict[str, dict[Risk, str]] = {
         REWRITES: "op abandon, operation abandon, util gc",
         PUSHES: "git push",
     },
-    **{
-        name: {
-            DISCARDS: """
-                revert, clean-tree, shelve --destroy, unshelve --delete-only, remove --force --no-backup,
-                rm --force --no-backup, remove-tree --force""",
-            REWRITES: "uncommit, pull --overwrite",
-            PUSHES: "push",
-        }
-        for name in ("bzr", "brz")
-    },
+    **dict.fromkeys(("bzr", "brz"), _BAZAAR),
     "fossil": {
         DISCARDS: "revert, clean, checkout -f --force, co -f --force, stash drop, stash rm",
         REWRITES: "purge, scrub",
@@ -80,14 +78,13 @@ def _version_control(cmd: Invocation) -> Risk:
     # Before the subcommand, these two have options whose letters mean something else after it.
     args = Options(cmd.args, _PERFORCE_VALUED, stop=True).operands if cmd.program in ("p4", "cvs") else cmd.args
     options = Options(args, _VALUED)
-    verb = "".join(options.operands[:1])
+    verb = options.first
     named = argument_risk(cmd, options.operands)
     tries = options.has("--dry-run", "--help") or (options.has("-n") and verb in ("revert", "clean", "sync"))
     if not verb or verb in _READING or tries or (verb in ("purge", "clean") and options.has("-p", "--print")):
         return worst([READS, named])
-    found = [
-        risk for risk, uses in _TOOLS[cmd.program].items() if any(_is_used(use, options) for use in uses.split(","))
-    ]
+    usages = _TOOLS[cmd.program]
+    found = [risk for risk in usages if any(_is_used(usage, options) for usage in usages[risk].split(","))]
     if PUSHES in found and options.has("-f", "--force", "--overwrite"):
         found.append(FORCE_PUSHES)
     if "theirs-full" in options.values("--accept"):
@@ -98,4 +95,4 @@ def _version_control(cmd: Invocation) -> Risk:
     return worst([LOCAL, *found, named, task_risk(cmd, [verb])])
 
 
-RULES: dict[str, Rule] = for_each(" ".join(_TOOLS), _version_control)
+RULES: Rules = {" ".join(_TOOLS): _version_control}

@@ -3,15 +3,16 @@
 import re
 
 from handraise.core.risk.expansion import DOWNLOAD, SOMETHING, powershell_as_bash
-from handraise.core.risk.invocation import Invocation, Rule, for_each
+from handraise.core.risk.invocation import Invocation, Rules
 from handraise.core.risk.programs.scripts import RUNS_DOWNLOAD, script_file_risk
-from handraise.core.risk.programs.system import CHANGES, ERASES
+from handraise.core.risk.programs.system import CHANGES, ERASES, SHUTS_DOWN
 from handraise.core.risk.programs.wrappers import AS_ANOTHER_USER
 from handraise.core.risk.tiers import READS, RUNS, Risk, critical, high, words, worst
 
 _VALUED = words("""
     path literalpath lp filepath destination destinationpath newname name value itemtype type target filter include
     exclude encoding erroraction ea credential argumentlist workingdirectory verb windowstyle inputobject width""")
+_PATH = ("path", "literalpath", "lp")
 _SWITCHES = r"(/-?[A-Za-z?]+(:[^/]*)?)+"
 _ROBOCOPY_LISTS = ("/xd", "/xf")
 _LOOKS = words("query /query queryex qc list show view get export compare /enum /?")
@@ -59,34 +60,30 @@ def _paths(given: list[str]) -> list[str]:
 def _remove(cmd: Invocation) -> Risk:
     given = _Parameters(cmd.args)
     recursive = "s" in given.switches or given.values("recurse") or {"-rf", "-fr"} & set(cmd.args)
-    paths = _paths(given.values("path", "literalpath", "lp") + given.operands) or [SOMETHING]
+    paths = _paths(given.values(*_PATH) + given.operands) or [SOMETHING]
     return READS if given.only_tries else cmd.inner(["rm", *(["-r"] if recursive else []), "--", *paths])
 
 
 def _copy(cmd: Invocation) -> Risk:
     given = _Parameters([arg for arg in cmd.args if not arg.lower().startswith("/exclude:")])
     moves = cmd.program in ("move", "move-item", "mi")
-    sources = given.take("path", "literalpath", "lp") or [f"./{SOMETHING}/*"]
+    sources = given.take(*_PATH) or [f"./{SOMETHING}/*"]
     targets = given.values("destination", "destinationpath") or given.operands[-1:] or ["."]
-    piped = [f"./{SOMETHING}/*"] if cmd.stdin is not None else []
-    if piped and targets == ["."]:
-        sources, targets = piped, sources
+    if cmd.stdin is not None and targets == ["."]:
+        sources, targets = [f"./{SOMETHING}/*"], sources
     return READS if given.only_tries else cmd.inner(["mv" if moves else "cp", "--", *sources, targets[-1]])
 
 
 def _rename(cmd: Invocation) -> Risk:
     given = _Parameters(cmd.args)
-    sources, names = given.take("path", "literalpath", "lp"), given.take("newname")
+    sources, names = given.take(*_PATH), given.take("newname")
     return worst(cmd.inner(["mv", "--", path, f"{path}/../{name}"]) for path in sources for name in names or ["_"])
 
 
 def _robocopy(cmd: Invocation) -> Risk:
     lists = next((n for n, arg in enumerate(cmd.args) if arg.lower() in _ROBOCOPY_LISTS), len(cmd.args))
-    source, target, *_ = [
-        *(arg for arg in cmd.args[:lists] if not re.fullmatch(r"/\w+(:.*)?", arg)),
-        SOMETHING,
-        SOMETHING,
-    ]
+    operands = [arg for arg in cmd.args[:lists] if not re.fullmatch(r"/\w+(:.*)?", arg)]
+    source, target, *_ = [*operands, SOMETHING, SOMETHING]
     switches = {arg.lower() for arg in cmd.args}
     if switches & {"/l", "/?"}:
         return READS
@@ -98,13 +95,13 @@ def _robocopy(cmd: Invocation) -> Risk:
 
 def _write(cmd: Invocation) -> Risk:
     given = _Parameters(cmd.args)
-    paths = given.take("path", "literalpath", "lp", "filepath") or ["."]
+    paths = given.take(*_PATH, "filepath") or ["."]
     paths = [f"{path}/{name}" for path in paths for name in given.values("name")[-1:] or ["."]]
     makes_folder = cmd.program == "md" or any(kind.lower()[:1] == "d" for kind in given.values("itemtype", "type"))
     rate = cmd.places.writing if cmd.program in ("add-content", "ac") else cmd.places.overwriting
-    return (
-        READS if given.only_tries else cmd.inner(["mkdir", "--", *paths]) if makes_folder else worst(map(rate, paths))
-    )
+    if given.only_tries:
+        return READS
+    return cmd.inner(["mkdir", "--", *paths]) if makes_folder else worst(map(rate, paths))
 
 
 def _shell(cmd: Invocation) -> Risk:
@@ -144,22 +141,22 @@ def _permissions(cmd: Invocation) -> Risk:
     return high("change", "Changes who owns files, or who may use them") if changes else READS
 
 
-RULES: dict[str, Rule] = {
-    **for_each("pwsh powershell cmd", _shell),
-    **for_each("iex invoke-expression", lambda cmd: cmd.line(" ".join(cmd.args) or cmd.stdin or SOMETHING)),
-    **for_each("remove-item ri del erase rd", _remove),
-    **for_each("copy copy-item cpi xcopy move move-item mi expand-archive compress-archive", _copy),
-    **for_each("ren rename-item rni", _rename),
-    **for_each("new-item ni md set-content add-content ac out-file tee-object export-csv", _write),
-    **for_each("clear-content clc", lambda cmd: cmd.inner(["truncate", *_Parameters(cmd.args).take("path")])),
-    **for_each("start start-process saps", _start),
-    **for_each("reg sc schtasks net netsh bcdedit vssadmin wbadmin wmic fsutil dism", _administer),
-    **for_each("icacls cacls takeown", _permissions),
-    **for_each("setx regedit set-executionpolicy", CHANGES),
-    **for_each("diskpart format-volume clear-disk remove-partition initialize-disk", ERASES),
-    **for_each("sdelete sdelete64 clear-recyclebin", critical("delete", "Destroys files beyond recovery")),
-    **for_each("stop-computer restart-computer", critical("change", "Shuts down or restarts this machine")),
-    **for_each("runas gsudo", AS_ANOTHER_USER),
+RULES: Rules = {
+    "pwsh powershell cmd": _shell,
+    "iex invoke-expression": lambda cmd: cmd.line(" ".join(cmd.args) or cmd.stdin or SOMETHING),
+    "remove-item ri del erase rd": _remove,
+    "copy copy-item cpi xcopy move move-item mi expand-archive compress-archive": _copy,
+    "ren rename-item rni": _rename,
+    "new-item ni md set-content add-content ac out-file tee-object export-csv": _write,
+    "clear-content clc": lambda cmd: cmd.inner(["truncate", *_Parameters(cmd.args).take("path")]),
+    "start start-process saps": _start,
+    "reg sc schtasks net netsh bcdedit vssadmin wbadmin wmic fsutil dism": _administer,
+    "icacls cacls takeown": _permissions,
+    "setx regedit set-executionpolicy": CHANGES,
+    "diskpart format-volume clear-disk remove-partition initialize-disk": ERASES,
+    "sdelete sdelete64 clear-recyclebin": critical("delete", "Destroys files beyond recovery"),
+    "stop-computer restart-computer": SHUTS_DOWN,
+    "runas gsudo": AS_ANOTHER_USER,
     "format": lambda cmd: ERASES if any(re.fullmatch("[A-Za-z]:/?", arg) for arg in cmd.args) else RUNS,
     "cipher": lambda cmd: ERASES if any(arg.lower().startswith("/w") for arg in cmd.args) else RUNS,
     "mklink": _write,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from handraise.core.risk import own
 from handraise.core.risk.expansion import GAP, SHELLS, SOMETHING, gap, gaps
-from handraise.core.risk.invocation import Invocation, Rule, for_each
+from handraise.core.risk.invocation import Invocation, Rules
 from handraise.core.risk.names import DESTROYS, is_secret_name
 from handraise.core.risk.options import Options
 from handraise.core.risk.programs.scripts import script_file_risk
@@ -87,12 +87,12 @@ def _xargs(cmd: Invocation) -> Risk:
     command, given = options.operands, cmd.stdin or SOMETHING
     if ":::" in command:
         command, given = command[: command.index(":::")], " ".join(command[command.index(":::") + 1 :])
-    marks = options.values("-I", "-J") or (["{}"] if any("{}" in word for word in command) else [])
+    placeholders = options.values("-I", "-J") or (["{}"] if any("{}" in word for word in command) else [])
     inner = replace(cmd, stdin=None)
     if cmd.program == "parallel":
-        return inner.line(" ".join(command).replace("{}", given) + ("" if marks else f" {given}"))
-    if marks and marks[0]:
-        return worst(inner.inner([word.replace(marks[0], item) for word in command]) for item in given.split("\n"))
+        return inner.line(" ".join(command).replace("{}", given) + ("" if placeholders else f" {given}"))
+    if placeholders and (blank := placeholders[0]):
+        return worst(inner.inner([word.replace(blank, item) for word in command]) for item in given.split("\n"))
     return inner.inner([*(command or ["echo"]), *given.split()])
 
 
@@ -149,18 +149,18 @@ def _wsl(cmd: Invocation) -> Risk:
     return DESTROYS if options.has("--unregister") else cmd.inner(options.operands)
 
 
-RULES: dict[str, Rule] = {
-    **for_each(" ".join(_PLAIN), _plain),
-    **for_each(" ".join(SHELLS), _shell),
-    **for_each("sudo doas pkexec run0", _sudo),
-    **for_each("su runuser sg flock script chroot nsenter", _with_line),
-    **for_each("env cross-env", _env),
-    **for_each("xargs parallel", _xargs),
-    **for_each("source .", _source),
-    **for_each("eval watch", _eval),
-    **for_each("hyperfine concurrently", lambda cmd: worst([RUNS, *map(cmd.line, Options(cmd.args).operands)])),
-    **for_each("trap alias", _later),
-    **for_each("tmux screen", _terminal),
+RULES: Rules = {
+    " ".join(_PLAIN): _plain,
+    " ".join(SHELLS): _shell,
+    "sudo doas pkexec run0": _sudo,
+    "su runuser sg flock script chroot nsenter": _with_line,
+    "env cross-env": _env,
+    "xargs parallel": _xargs,
+    "source .": _source,
+    "eval watch": _eval,
+    "hyperfine concurrently": lambda cmd: worst([RUNS, *map(cmd.line, Options(cmd.args).operands)]),
+    "trap alias": _later,
+    "tmux screen": _terminal,
     "wsl": _wsl,
     "nix-shell": lambda cmd: worst([RUNS, *map(cmd.line, Options(cmd.args, "--run").values("--run"))]),
     "command": _command,
