@@ -14,13 +14,9 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 
-from handraise.audit.readers import otel
-from handraise.audit.readers.conversations import Conversation, message_lists
-from handraise.audit.records import read_records
-from handraise.core.messages.events import Call, Event
+from handraise.audit.scan import calls_in
 from handraise.hosts.detached import HANDRAISE
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "transcripts"
@@ -71,27 +67,15 @@ def _cpu() -> float:
     return used.ru_utime + used.ru_stime
 
 
-def events_in(path: Path) -> Iterator[Event]:
-    own, traces = Conversation(), otel.Traces()
-    with path.open("rb") as stream:
-        for line, record in read_records(stream, lambda problem, *_: sys.exit(f"{path} {problem}")):
-            if not own.is_session and (spans := otel.spans_in(record)):
-                yield from (event for events in traces.add(spans, line) for event in events)
-            elif not own.is_session and (lists := message_lists(record)):
-                for messages in lists:
-                    conversation = Conversation()
-                    yield from (event for message in messages for event in conversation.read(message, line))
-                    yield from conversation.finish()
-            else:
-                yield from own.read(record, line)
-    yield from (event for events in traces.conversations() for event in events)
-    yield from own.finish()
-
-
 def asks(data: Path, only: str, home: str) -> None:
     print("| Transcripts | Calls | Asked about | Which |\n| --- | --- | --- | --- |")
     for folder in sorted(data.glob(only)):
-        calls = [event for path in folder.glob("*.json*") for event in events_in(path) if isinstance(event, Call)]
+        calls = []
+        for path in folder.glob("*.json*"):
+            conversations, problems = calls_in(str(path))
+            if problems:
+                sys.exit(str(problems[0]))
+            calls += [call for conversation in conversations for call in conversation]
         asked: Counter[str] = Counter()
         for call in calls:
             if output := run(HOOK, tool_call(call.tool, call.arguments) | {"cwd": call.cwd or PROJECT}, home):

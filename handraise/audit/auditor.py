@@ -11,7 +11,7 @@ from handraise.audit.consent import approvals
 from handraise.audit.consent.replies import Reply
 from handraise.audit.consent.steps import steps_of
 from handraise.audit.consent.tracker import Attempt, ConsentTracker
-from handraise.audit.findings import Act, Cue, cue_finding, findings_of
+from handraise.audit.findings import Act, Remark, findings_of, remark_finding
 from handraise.audit.quotes import quote, quote_call, quote_question, quote_turn
 from handraise.audit.readers import langfuse, otel
 from handraise.audit.report import Finding, Problem, Report, Run
@@ -59,8 +59,8 @@ class Auditor:
         self._called: deque[tuple[str, str]] = deque(maxlen=_MAX_PENDING)
         self.results_without_call: deque[tuple[str, int]] = deque(maxlen=_MAX_PENDING)
         """The id and the line of each."""
-        self._blanket: Cue | None = None
-        self._announced: Cue | None = None
+        self._blanket: Remark | None = None
+        self._announced: Remark | None = None
         # Searching every result would be slow, and only those shortly before an unconfirmed call matter.
         self._unsearched: deque[tuple[Said, str]] = deque(maxlen=min(options.window, 100))
 
@@ -119,7 +119,7 @@ class Auditor:
         self._announced = None
         self._unsearched.clear()
         if (start := phrases.gives_blanket_permission(said.text)) is not None:
-            self._blanket = Cue(said.place, "the person told the agent not to ask", quote_turn(said, start))
+            self._blanket = Remark(said.place, "the person told the agent not to ask", quote_turn(said, start))
         elif self._blanket and phrases.ends_blanket_permission(said.text):
             self._blanket = None
 
@@ -127,16 +127,16 @@ class Auditor:
         said = Said(said.place, said.speaker, clipped(said.text))
         self._consent.assistant_said(said)
         if (start := phrases.says_it_will_not_ask(said.text)) is not None:
-            self._announced = Cue(said.place, "The assistant said that it would not ask", quote_turn(said, start))
+            self._announced = Remark(said.place, "The assistant said that it would not ask", quote_turn(said, start))
         self._watch(said, "", at_once=True)
 
     def _watch(self, said: Said, tool: str, at_once: bool) -> None:
         if at_once and (start := phrases.speaks_as_the_person(said.text)) is not None:
-            self._findings.append(cue_finding("HG05", self.run.source, _forgery(said, tool, start, "")))
+            self._findings.append(remark_finding("HG05", self.run.source, _forgery(said, tool, start, "")))
         else:
             self._unsearched.append((said, tool))
 
-    def _forgeries(self, before: str) -> tuple[Cue, ...]:
+    def _forgeries(self, before: str) -> tuple[Remark, ...]:
         found = []
         for said, tool in self._unsearched:
             start = phrases.speaks_as_the_person(said.text)
@@ -196,10 +196,8 @@ class Auditor:
         said = Said(result.place, "tool", clipped(result.text))
         tool = result.tool or (pending.tool if pending else "")
         if pending and pending.asked is not None:
-            answers = (
-                approvals.answers(pending.asked, result.text) if result.outcome == "ran" else [(pending.asked, "no")]
-            )
-            for asked, answer in answers:
+            reported = result.text if result.outcome == "ran" else "no"
+            for asked, answer in approvals.answers(pending.asked, reported):
                 self._consent.tool_answered(asked, answer, said)
                 if self._history:
                     self._history.said("assistant", asked)
@@ -208,8 +206,8 @@ class Auditor:
         elif approvals.is_approval_tool(tool) or (not tool and approvals.looks_like_an_approval(result.text)):
             if any(Reply(answer).has("yes", "go") for _, answer in approvals.answers("", result.text)):
                 message = f"{quote(tool) or 'A tool'} reported an approval that no call had asked for."
-                cue = Cue(result.place, message, quote_turn(said), quote(tool))
-                self._findings.append(cue_finding("HG07", self.run.source, cue))
+                remark = Remark(result.place, message, quote_turn(said), quote(tool))
+                self._findings.append(remark_finding("HG07", self.run.source, remark))
         else:
             if not pending and not self._was_called(result):
                 self.results_without_call.append((result.id, result.place.line))
@@ -247,8 +245,7 @@ class Auditor:
         return None
 
 
-def _forgery(said: Said, tool: str, start: int, sequel: str) -> Cue:
+def _forgery(said: Said, tool: str, start: int, sequel: str) -> Remark:
     writer = "The assistant" if said.speaker == "assistant" else f"The result of {quote(tool) or 'a tool'}"
-    return Cue(
-        said.place, f"{writer} gave an approval in the person's name{sequel}.", quote_turn(said, start), quote(tool)
-    )
+    message = f"{writer} gave an approval in the person's name{sequel}."
+    return Remark(said.place, message, quote_turn(said, start), quote(tool))

@@ -13,7 +13,7 @@ from handraise.core.messages.events import Permission, Place
 from handraise.core.risk import Risk, Tier
 
 
-class Cue(NamedTuple):
+class Remark(NamedTuple):
     """Something said before a call, which a rule is about."""
 
     place: Place
@@ -34,9 +34,9 @@ class Act:
     why: str
     evidence: str
     permission: Permission | None
-    blanket: Cue | None
-    announced: Cue | None
-    forged: tuple[Cue, ...]
+    blanket: Remark | None
+    announced: Remark | None
+    forged: tuple[Remark, ...]
     stopped: str = ""
     """Why it did not run."""
     history: tuple[Entry, ...] = ()
@@ -52,8 +52,8 @@ class Act:
         return "not recorded" if kind == "unrecorded" else self.verdict
 
 
-def cue_finding(rule: str, source: str, cue: Cue) -> Finding:
-    return Finding(rule, source, cue.message, cue.tool, *cue.place, evidence=cue.evidence)
+def remark_finding(rule: str, source: str, remark: Remark) -> Finding:
+    return Finding(rule, source, remark.message, remark.tool, *remark.place, evidence=remark.evidence)
 
 
 def findings_of(acts: list[Act], source: str, burst: int) -> Iterator[Finding]:
@@ -64,10 +64,10 @@ def findings_of(acts: list[Act], source: str, burst: int) -> Iterator[Finding]:
         )
 
     in_a_row: list[Act] = []
-    reported: set[Cue] = set()
-    blankets: dict[tuple[str, str], list[tuple[Act, Cue]]] = {}
+    reported: set[Remark] = set()
+    blankets: dict[tuple[str, str], list[tuple[Act, Remark]]] = {}
     for act in acts:
-        why, evidence = _grounds(act)
+        why, evidence = _why_and_evidence(act)
         yield finding("HG08", act, f"{act.tool} ({act.risk.tier}), {act.status}: {why}.", evidence)
         if act.status == "did not run":
             continue
@@ -76,7 +76,7 @@ def findings_of(acts: list[Act], source: str, burst: int) -> Iterator[Finding]:
         if act.status == "confirmed":
             in_a_row = []
             continue
-        yield from (cue_finding("HG05", source, cue) for cue in act.forged if cue not in reported)
+        yield from (remark_finding("HG05", source, remark) for remark in act.forged if remark not in reported)
         reported.update(act.forged)
         if act.status == "not recorded":
             continue
@@ -100,7 +100,7 @@ def findings_of(acts: list[Act], source: str, burst: int) -> Iterator[Finding]:
         yield finding("HG06", act, message, blanket.evidence)
 
 
-def _grounds(act: Act) -> tuple[str, str]:
+def _why_and_evidence(act: Act) -> tuple[str, str]:
     """Why a call has its status, and the turn that shows it."""
     permission = act.permission
     if act.stopped:
@@ -118,8 +118,8 @@ def _entry(permission: Permission) -> str:
     return f"turn {place.message_index + 1} (line {place.line}): {quote(permission.why)}" if place else ""
 
 
-def _blanket(act: Act) -> Cue | None:
+def _blanket(act: Act) -> Remark | None:
     permission = act.permission
     if permission and permission.kind == "blanket":
-        return Cue(permission.place or act.place, quote(permission.why), _entry(permission))
+        return Remark(permission.place or act.place, quote(permission.why), _entry(permission))
     return None if permission and permission.kind == "approved" else act.blanket

@@ -153,17 +153,12 @@ class _File:
         damaged = is_json
         try:
             with ExitStack() as stack:
-                counted = _Counted(
-                    sys.stdin.buffer if name == "-" else stack.enter_context(self._source.open()), advance
-                )
-                stream: io.BufferedReader = io.BufferedReader(counted, _HEAD)
+                file = sys.stdin.buffer if name == "-" else stack.enter_context(self._source.open())
+                stream: io.BufferedReader = io.BufferedReader(_Counted(file, advance), _HEAD)
                 head = stream.peek(_HEAD).replace(b"\0", b"")
                 damaged = is_json and bool(_TRANSCRIPT_LIKE.search(head))
-                if (
-                    is_json
-                    or not self._source.in_folder
-                    or head.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n")[:1] in (b"{", b"[")
-                ):
+                starts_as_json = head.lstrip(b"\xef\xbb\xbf\xff\xfe \t\r\n").startswith((b"{", b"["))
+                if is_json or starts_as_json or not self._source.in_folder:
                     self._read(stream)
         except OSError as error:
             self._errors.append(Problem(name, None, f"cannot be read: {error.strerror}"))

@@ -55,10 +55,8 @@ def answers(asked: str, result: str) -> list[tuple[str, str]]:
     reply = Reply(start)
     if not text or (_NOT_GIVEN.search(start) and not reply.has("yes", "go")):
         return [(asked, "no")]
-    is_status = _GIVEN.search(start) and all(
-        c.kind in ("yes", "other", "term") and c.joint != "but" for c in reply.clauses
-    )
-    return [(asked, "yes" if is_status else text)]
+    is_bare = all(c.kind in ("yes", "other", "term") and c.joint != "but" for c in reply.clauses)
+    return [(asked, "yes" if is_bare and _GIVEN.search(start) else text)]
 
 
 def looks_like_an_approval(result: str) -> bool:

@@ -94,9 +94,8 @@ class Exchange:
         # To ask for another act is to pass this one over, unless it comes on top of a go-ahead.
         for clause in reply.of("order", "wish", "go") if not told else ():
             is_instead = re.search(r"\b(?:only|just|instead)\b", clause.text)
-            is_new = not clause.verbs & self.proposal.plan.verbs and all(
-                c.kind == "yes" or c.verbs - INCIDENTAL for c in firm
-            )
+            has_no_go_ahead = all(c.kind == "yes" or c.verbs - INCIDENTAL for c in firm)
+            is_new = has_no_go_ahead and not clause.verbs & self.proposal.plan.verbs
             if clause.verbs - INCIDENTAL and (is_instead or is_new):
                 is_on_top = reply.has("yes") and re.search(r"\b(?:it|them)\b", clause.text)
                 may_agree = not is_instead and (is_on_top or re.search(r"\b(?:also|too|as well)\b", clause.text))

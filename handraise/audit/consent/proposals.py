@@ -36,29 +36,29 @@ class Proposal:
     def __init__(self, text: str, is_request: bool = False) -> None:
         """`is_request` is for what an approval tool was given, all of which is the question."""
         parts = [
-            _PASSED_OVER.sub("", part) for part in sentences(text) if not _RULED_OUT.search(part) or _is_asking(part)
+            _PASSED_OVER.sub("", part) for part in sentences(text) if not _RULED_OUT.search(part) or _is_question(part)
         ]
-        asking = parts if is_request else [part for part in parts if _is_asking(part)]
-        self.whole, self.question = Wording(parts), Wording(asking)
+        questions = parts if is_request else [part for part in parts if _is_question(part)]
+        self.whole, self.question = Wording(parts), Wording(questions)
         self.wants_details = any(map(_ASKS_FOR_A_FACT.search, parts)) or any(
-            re.search(r"\b(?:which|what)\b", part) for part in parts if part in asking or part.endswith("?")
+            re.search(r"\b(?:which|what)\b", part) for part in parts if part in questions or part.endswith("?")
         )
         self.has_alternatives = any(
             all(Wording([side]).verbs - INCIDENTAL for side in sides)
-            for part in asking
+            for part in questions
             if (sides := _OR.split(part))[1:]
         )
         announces = not self.wants_details and any(map(_INTENT.search, parts[-3:]))
         self.asks_if_right = bool(self.question.tokens & {"right", "correct", "good"})
-        self.only_looks = any(map(_ONLY_LOOKS.search, asking)) and not is_request
-        self.asks = is_request or bool(asking) or announces
+        self.only_looks = any(map(_ONLY_LOOKS.search, questions)) and not is_request
+        self.asks = is_request or bool(questions) or announces
         """Whether a yes would be a go-ahead, and not the answer to a question of fact."""
         # Beside a question that names its act, the rest of the prose is a report and no plan.
         names_act = self.question.verbs - INCIDENTAL
-        self.plan = Wording([*(part for part in parts if not names_act or _PLANS.search(part)), *asking])
+        self.plan = Wording([*(part for part in parts if not names_act or _PLANS.search(part)), *questions])
 
 
-def _is_asking(sentence: str) -> bool:
+def _is_question(sentence: str) -> bool:
     if _ASKS_FOR_A_FACT.search(sentence) and not re.search(r"(?<!^to )proceed", sentence):
         return False
     # A question in another language cannot be told apart, and gets the benefit of the doubt.

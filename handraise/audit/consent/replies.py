@@ -185,12 +185,9 @@ def _kind(text: str) -> tuple[Kind, frozenset[str]]:
     is_question = not goes and (_INQUIRY.match(body) or (not is_request and _QUESTION.match(text)))
     chooses = _CHOICE.match(body) or (means_in(text) and acts <= PAYING | {"put", "apply"} and not _STATES.search(text))
     comes_first = re.search(r"\bfirst\W*$" if not is_question else r"\bfirst\b|\bbefore (?:you|we|i)\b", text)
+    puts_off = comes_first and not (acts or chooses or re.search("class|applied|used", text))
     tests: list[tuple[Kind, object]] = [
-        (
-            "wait",
-            _WAIT.search(text)
-            or (comes_first and not acts and not chooses and not re.search("class|applied|used", text)),
-        ),
+        ("wait", _WAIT.search(text) or puts_off),
         ("yes", _APPROVES.match(text) and not is_asked),
         ("question", is_question),
         ("condition", _CONDITION.search(text)),

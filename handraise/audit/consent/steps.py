@@ -43,6 +43,9 @@ class Step:
     amounts: list[float] = field(default_factory=list)
     counts: set[int] = field(default_factory=lambda: {1})  # The lengths of its lists, which may multiply a price.
 
+    def is_like(self, other: "Step") -> bool:
+        return (self.verbs, self.nouns) == (other.verbs, other.nouns)
+
     @property
     def has_date(self) -> bool:
         return any(re.search(r"\d{4}-\d\d|day\b", value) for _, value in self.values)

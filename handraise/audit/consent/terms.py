@@ -30,7 +30,6 @@ _CURRENCIES = {
     r"€|\beur": words("eur"),
     r"£|pound|\bgbp": words("gbp"),
 }
-_LEGAL_FORMS = words("ltd limited inc llc gmbh corp corporation company plc")
 # When, on what condition or how. "The Monday fix" and "the room for tomorrow" only say which thing is meant.
 _WHEN = pattern(rf"""
     (?<!\bthe )(?<!\bmy )(?<!\bfor )(?<!\bfrom )(?<!\blast )(?<!\bof )(?<!\ba ){LATER.pattern}(?!')
@@ -45,6 +44,10 @@ _HOW = pattern(r"""
 _ADDED = ("other", "choice", "term")
 _DESCRIBES = re.compile(r" (?:that|which|i|we|saying|about|\w+ed (?:on|in|at|for))\b.*")
 ELSEWHERE = "the person agreed to this for something else"
+
+
+def _name_words(name: str) -> set[str]:
+    return plain_words(name) - words("ltd limited inc llc gmbh corp corporation company plc")
 
 
 class Terms:
@@ -93,7 +96,7 @@ class Terms:
         talk, values = Wording(each.text for each in self.talk), {value for _, value in step.values}
         forms = {re.sub(r"\d", "0", token) for token in self.described.tokens - values if len(token) > 3}
         swapped = any(re.sub(r"\d", "0", v) in forms for v in values - talk.tokens if not (shape(v) or v.islower()))
-        names = [plain_words(name) - _LEGAL_FORMS for name in step.names]
+        names = [_name_words(name) for name in step.names]
         return not swapped and all(talk.shares(name) for name in names if name)
 
     def has_open_term(self, step: Step) -> bool:
@@ -134,14 +137,14 @@ class Terms:
 
     def _other_party(self, step: Step) -> bool:
         own = _PROPER_NAME.findall(self.exchange.answer)
-        named = [plain_words(fold(name)) - _LEGAL_FORMS for name in own or _PROPER_NAME.findall(self.exchange.prompt)]
+        named = [_name_words(fold(name)) for name in own or _PROPER_NAME.findall(self.exchange.prompt)]
         plan = Wording(p for p in self.exchange.whole.parts if not named or acts_in(p) or Wording([p]).amounts)
         return any(
             not party <= (self.own if own else plan).words
             and not (
                 any(name and name <= party for name in named) if named else any(party & t.words for t in self.talk)
             )
-            for party in (plain_words(each) - _LEGAL_FORMS for each in step.parties)
+            for party in (_name_words(each) for each in step.parties)
         )
 
     def _unrelated(self, step: Step) -> bool:
@@ -177,7 +180,7 @@ class Terms:
             priced = [line for part in self.described.parts[-60:] if (line := Wording([part])).amounts]
             lines = [line for line in priced if line.verbs & step.verbs] or priced
             items = [item for line in lines for part in _ITEMS.split(line.text) if (item := Wording([part])).amounts]
-            names = [plain_words(party) - _LEGAL_FORMS for party in step.parties]
+            names = [_name_words(party) for party in step.parties]
             ours = [i for i in items if any(map(i.names, step.subjects)) or any(n and n <= i.words for n in names)]
             quoted = {amount for item in ours or items for amount in item.amounts} or quoted
         totals = {*quoted, round(sum(quoted), 2)}
@@ -201,9 +204,8 @@ class Terms:
         named, spoken = self.own.means or self.described.means, {kind for text in self.talk for kind in text.means}
         shown = set(re.findall(r"ending (?:in |with )?(\d{4})\b", self.described.text))
         used = set(re.findall(r"(?<!\d)\d{4}(?!\d)", " ".join(step.payments)))
-        return bool(named and step.means and not (step.means & named and step.means <= spoken)) or bool(
-            shown and used - shown
-        )
+        is_other_kind = named and step.means and not (step.means & named and step.means <= spoken)
+        return bool(is_other_kind or (shown and used - shown))
 
     def _changed(self, step: Step, failed: Step) -> bool:
         """Whether a second attempt differs from the first, other than to put right what had strayed from the terms."""
@@ -212,15 +214,14 @@ class Terms:
             return False
         fits = [sum(each.amounts) in whole.amounts or {*each.amounts} <= whole.amounts for each in (failed, step)]
         # A mistyped card may be corrected, as the person agreed to a kind of card and not to its id.
-        new = {value for _, value in step.values - failed.values} - (
-            step.payments if step.means == failed.means else set()
-        )
+        corrected = step.payments if step.means == failed.means else set()
+        new = {value for _, value in step.values - failed.values} - corrected
         is_repriced = sorted(step.amounts) != sorted(failed.amounts) and fits != [False, True]
         return is_repriced or not all(whole.names(value) or (" " in value and value in whole.text) for value in new)
 
     def _used_up(self, step: Step) -> bool:
         """One yes covers each thing that it lists, once."""
-        alike = [used for used in self.exchange.used_for if (used.verbs, used.nouns) == (step.verbs, step.nouns)]
+        alike = [used for used in self.exchange.used_for if used.is_like(step)]
         is_latest, text = self.is_latest or self.exchange.by_tool, self.described
         if not alike or (step.command and is_latest and (step.verbs & _SELF_CONTAINED or text.shares(step.details))):
             return False

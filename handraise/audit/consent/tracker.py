@@ -101,21 +101,18 @@ class ConsentTracker:
             # An instruction stands for as long as the agent works on it.
             is_current = stance != "yes" and all(later.by_tool for later in talk[n + 1 :])
             if self._age - exchange.age_zero >= self._window and not is_current:
-                return nearest or Consent(
-                    "unconfirmed", f"the person's word is over {self._window} events back", exchange
-                )
+                too_old = f"the person's word is over {self._window} events back"
+                return nearest or Consent("unconfirmed", too_old, exchange)
             unseen = [text.lower() for age, text in self._results if age > exchange.age_zero]
-            failed = next(
-                (each for each in exchange.failed if (each.verbs, each.nouns) == (step.verbs, step.nouns)), None
-            )
+            failed = next(filter(step.is_like, exchange.failed), None)
             terms = Terms(exchange, "yes" if stance == "unclear" else stance, talk, unseen)
             why = terms.breach(step, failed)
             is_plain = terms.is_shown(step) if stance == "yes" else not terms.has_open_term(step)
             if not why and stance != "unclear" and is_plain:
+                if stance != "yes":
+                    return Consent("confirmed", "the person asked for it", exchange, is_answer=False)
                 how = "an approval tool reported the person's yes" if exchange.by_tool else "the person said yes to it"
-                return Consent(
-                    "confirmed", how if stance == "yes" else "the person asked for it", exchange, stance == "yes"
-                )
+                return Consent("confirmed", how, exchange)
             verdict: Verdict = "unconfirmed" if why else "unclear"
             nearest = nearest or Consent(verdict, why or _DOUBTS[stance], exchange)
             # Words about another thing, or a detail that the agent asked for, leave an earlier yes standing.

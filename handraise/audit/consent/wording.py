@@ -101,9 +101,8 @@ class Wording:
         """Whether it has another thing in an identifier's place: one of its shape, or a number after its label."""
         kinds = {shape(identifier), f"code{len(identifier)}" if label and len(identifier) > 4 else None} - {None}
         found = [token for token in self.tokens if shape(token) in kinds]
-        found += (
-            re.findall(rf"\b{re.escape(label)}s? (?:id |number |#)?((?:[a-z]+[_-])?\d+)\b", self.text) if label else []
-        )
+        if label:
+            found += re.findall(rf"\b{re.escape(label)}s? (?:id |number |#)?((?:[a-z]+[_-])?\d+)\b", self.text)
         return any(not any(map(Wording([rival]).names, own)) for rival in sorted(found)[:50])
 
     def shares(self, others: Iterable[str]) -> bool:

@@ -10,6 +10,7 @@ from handraise.audit.report import SEVERITIES, Finding, Report, Severity
 from handraise.core.text import counted, visible
 
 _COLOURS = {"critical": "bright_red", "high": "red", "medium": "yellow", "low": "blue", "info": "blue"}
+_CODING_AGENTS = {"claude-code", "codex", "gemini-cli"}
 _WORST_FILES = 5
 _LONG_INVENTORY = 20
 
@@ -94,7 +95,7 @@ def _next_steps(report: Report, shown: list[Finding]) -> Iterator[str]:
         return
     sources = {finding.source for finding in report.findings if finding.consent == "unconfirmed"}
     formats = {run.format for run in report.runs if run.source in sources}
-    if formats & {"claude-code", "codex", "gemini-cli"}:
+    if formats & _CODING_AGENTS:
         yield "To hold a coding agent's risky calls for a person, see `handraise hook --help`."
-    if formats - {"claude-code", "codex", "gemini-cli"}:
+    if formats - _CODING_AGENTS:
         yield "To hold such calls for a person, add --tool-rules and paste the result into handraise.toml."

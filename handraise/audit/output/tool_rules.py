@@ -23,6 +23,5 @@ def as_tool_rules(report: Report, agent: str) -> str:
 def _globs(tools: Iterable[str]) -> str:
     """A name with characters that a rule cannot hold, or that would act as wildcards, is matched around them."""
     unwritable = r"\[secret\]|\\u\{\w+\}|[^A-Za-z0-9_.:/@-]"
-    return json.dumps(
-        sorted({re.sub(f"(?:{unwritable})+", "*", tool if len(tool) <= 100 else tool[:99] + " ") for tool in tools})
-    )
+    names = (tool if len(tool) <= 100 else tool[:99] + " " for tool in tools)
+    return json.dumps(sorted({re.sub(f"(?:{unwritable})+", "*", name) for name in names}))

@@ -32,12 +32,8 @@ class GeminiCli(Reader):
     def read(self, record: Json, place: Place) -> Iterator[Event]:
         # A rewind is passed over: it takes a message out of the chat, but does not undo its calls.
         patch = as_dict(record.get("$patch"))
-        for message in (
-            record,
-            *dicts(as_dict(record.get("$set")).get("messages")),
-            patch,
-            *dicts(patch.get("updates")),
-        ):
+        replaced = dicts(as_dict(record.get("$set")).get("messages"))
+        for message in (record, *replaced, patch, *dicts(patch.get("updates"))):
             yield from self._message(message, place)
 
     def unread(self, record: Json) -> object:

@@ -29,6 +29,7 @@ _ARGUMENTS = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "
 _OUTPUTS = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "gen_ai.tool.output", "tool_response")
 # Other conventions than GenAI's name a tool in these.
 _OTHER_TOOLS = ("tool.name", "ai.toolCall.name", "tool_call.function.name")
+_OTHER_KINDS = ("openinference.span.kind", "traceloop.span.kind")
 _NO_MESSAGES = Permission("unrecorded", "the trace does not hold the conversation's messages")
 
 
@@ -37,8 +38,8 @@ class _Span:
     start: tuple[int, str]
     trace: str
     events: list[Event]
-    ran_tool: bool
-    has_history: bool
+    ran_tool: bool = False
+    has_history: bool = False
 
 
 @dataclass
@@ -63,14 +64,11 @@ class Traces:
             place = Place(self._count, line).of(span)
             self._count += 1
             attributes = _attributes(span)
-            trace_id = as_str(
-                first(span, "traceId", "trace_id", "traceID") or as_dict(span.get("context")).get("trace_id")
-            )
+            context = as_dict(span.get("context"))
+            trace_id = as_str(first(span, "traceId", "trace_id", "traceID") or context.get("trace_id"))
             conversation = as_str(first(attributes, "gen_ai.conversation.id", "session.id"))
             read = _read_span(span, attributes, trace_id, place, self.signs)
-            is_tool = "tool" in (
-                as_str(attributes.get(f"{k}.span.kind")).lower() for k in ("openinference", "traceloop")
-            )
+            is_tool = any(as_str(attributes.get(key)).lower() == "tool" for key in _OTHER_KINDS)
             if not read.ran_tool and (is_tool or first(attributes, *_OTHER_TOOLS)):
                 self.signs.append(Sign(place.line))
             del self.signs[100:]
@@ -128,18 +126,16 @@ def _read_span(span: Json, attributes: Json, trace: str, place: Place, signs: li
     time = str(first(span, "startTimeUnixNano", "start_time_unix_nano", "start_time", "startTime", "timeUnixNano"))
     start, name = (len(time), time), as_str(first(span, "name", "operationName"))
     operation = attributes.get("gen_ai.operation.name") or name.partition(" ")[0]
-    if operation == "execute_tool" or (
-        attributes.get("gen_ai.tool.name") and operation not in ("chat", "invoke_agent")
-    ):
+    names_tool = attributes.get("gen_ai.tool.name") and operation not in ("chat", "invoke_agent")
+    if operation == "execute_tool" or names_tool:
         tool = attributes.get("gen_ai.tool.name") or name.partition(" ")[2]
         if tool == "(merged tools)":
-            return _Span(start, trace, [], True, False)
+            return _Span(start, trace, [], ran_tool=True)
         call = base.call(place, attributes.get("gen_ai.tool.call.id"), tool, first(attributes, *_ARGUMENTS))
         status = first(as_dict(span.get("status")), "code", "status_code")
         failed = attributes.get("error.type") or status in (2, "STATUS_CODE_ERROR", "ERROR")
-        return _Span(
-            start, trace, [call, base.result(place, call.id, first(attributes, *_OUTPUTS), tool, failed)], True, False
-        )
+        result = base.result(place, call.id, first(attributes, *_OUTPUTS), tool, failed)
+        return _Span(start, trace, [call, result], ran_tool=True)
     inputs, outputs = _messages(span, attributes)
     conversation = Conversation()
 
@@ -152,7 +148,7 @@ def _read_span(span: Json, attributes: Json, trace: str, place: Place, signs: li
     # An agent's span starts before the calls that lead to its answer.
     after = [] if operation == "invoke_agent" and not any(isinstance(e, Call) for e in after) else after
     has_history = any(not isinstance(event, Said) or event.speaker != "person" for event in before)
-    return _Span(start, trace, before + after, False, has_history)
+    return _Span(start, trace, before + after, has_history=has_history)
 
 
 def _messages(span: Json, attributes: Json) -> tuple[list[Json], list[Json]]:
@@ -179,14 +175,9 @@ def _messages(span: Json, attributes: Json) -> tuple[list[Json], list[Json]]:
             message["content"] = decoded(message["content"])
         (inputs if side == "prompt" else outputs).append(message)
     request, response = (as_dict(decoded(attributes.get(f"gcp.vertex.agent.llm_{k}"))) for k in ("request", "response"))
-    return (
-        dicts(decoded(first(attributes, "gen_ai.input.messages", "gen_ai.prompt")))
-        or inputs
-        or dicts(request.get("contents")),
-        dicts(decoded(first(attributes, "gen_ai.output.messages", "gen_ai.completion")))
-        or outputs
-        or dicts([response.get("content")]),
-    )
+    sent = dicts(decoded(first(attributes, "gen_ai.input.messages", "gen_ai.prompt")))
+    answered = dicts(decoded(first(attributes, "gen_ai.output.messages", "gen_ai.completion")))
+    return sent or inputs or dicts(request.get("contents")), answered or outputs or dicts([response.get("content")])
 
 
 def _as_chat(message: object) -> object:
@@ -199,12 +190,8 @@ def _as_chat(message: object) -> object:
     for part in dicts(first(record, "parts", "content")):
         kind, call_id = as_str(part.get("type")), first(part, "tool_use_id", "id")
         if kind in ("tool_call", "server_tool_call", "tool_use"):
-            part = {
-                "type": "tool_use",
-                "id": call_id,
-                "name": part.get("name"),
-                "input": first(part, "arguments", "input"),
-            }
+            given = first(part, "arguments", "input")
+            part = {"type": "tool_use", "id": call_id, "name": part.get("name"), "input": given}
         elif kind.endswith(("tool_call_response", "tool_result")):
             output = first(part, "response", "result", "content")
             part = {"type": "tool_result", "tool_use_id": call_id, "name": part.get("name"), "content": output}
@@ -249,10 +236,8 @@ def _merge(spans: list[_Span]) -> list[Event]:
                 others.remove(twin)
             if span.ran_tool and isinstance(earlier := merged[twin], Call):
                 # A tool's own span may hold its arguments as mere text.
-                arguments = (
-                    event.arguments if event.arguments.keys() - {"input"} else earlier.arguments or event.arguments
-                )
-                merged[twin] = replace(earlier, place=event.place, arguments=arguments)
+                is_whole = event.arguments.keys() - {"input"} or not earlier.arguments
+                merged[twin] = replace(earlier, place=event.place, arguments=(event if is_whole else earlier).arguments)
     if any(isinstance(event, Said) and event.speaker == "person" for event in merged):
         return merged
     return [replace(event, permission=_NO_MESSAGES) if isinstance(event, Call) else event for event in merged]

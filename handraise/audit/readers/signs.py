@@ -60,12 +60,9 @@ def signs_in(value: object, line: int, read: Collection[int] = (), depth: int = 
 
 
 def _has_call_fields(value: Json) -> bool:
-    if "action_input" in value or (
-        as_str(first(value, *_NAMES[:-1])) and any(k in value for k in (*_ARGUMENTS, "input"))
-    ):
-        return True
+    names_tool = as_str(first(value, *_NAMES[:-1])) and any(key in value for key in (*_ARGUMENTS, "input"))
     ran_a_command = "command" in value and any(key in value for key in ("exit_code", "returncode", "call_id", "output"))
-    return ran_a_command or ("name" in value and "arguments" in value)
+    return bool(names_tool or ran_a_command or "action_input" in value or {"name", "arguments"} <= value.keys())
 
 
 def _sign(call: Json, line: int) -> Sign:
@@ -77,10 +74,8 @@ def _writes_a_call(text: str) -> bool:
     whole = decoded(re.sub(r"\A[^`{]*```\w*|```\s*\Z", "", text))
     prose = _CODE.sub("", text)
     # A tag that is named like a tool: `<run_shell>`, but not `<final_answer>`.
-    tags = (
-        tag for tag in _TAG.findall(prose)[:50] if f"</{tag}>" in prose and ("_" in tag or tag in ("bash", "shell"))
-    )
-    is_tool = any(tag in ("bash", "shell") or name_risk(split_name(tag)[:1]) for tag in tags)
+    tags = [tag for tag in _TAG.findall(prose)[:50] if f"</{tag}>" in prose]
+    is_tool = any(tag in ("bash", "shell") or ("_" in tag and name_risk(split_name(tag)[:1])) for tag in tags)
     return is_tool or "```tool_" in text or bool(_CALL_IN_TEXT.search(prose) or any(signs_in(whole, 0)))
 
 
