@@ -212,9 +212,9 @@ def apply_rules(
         return Ruling(effect="deny", reason=reason("deny", matched[0][1]), rule=str(matched[0][1]))
 
     approvers = max((rule.approvers for _, rule, match, _ in checked if match is not Match.NO), default=1)
-    asking = [rule for effect, rule, _ in matched if effect == "ask"]
-    holds = [f"ask {rule}" for rule in asking] + [f"unclear {effect} {rule}" for effect, rule, _ in unclear]
-    conditional = bool(unclear) or any(rule.looks_at_the_call for rule in asking)
+    ask_rules = [rule for effect, rule, _ in matched if effect == "ask"]
+    holds = [f"ask {rule}" for rule in ask_rules] + [f"unclear {effect} {rule}" for effect, rule, _ in unclear]
+    conditional = bool(unclear) or any(rule.looks_at_the_call for rule in ask_rules)
     ask = Ruling(effect="ask", reason="", holds=holds, conditional=conditional, approvers=approvers)
     if unclear:
         effect, rule, problem = unclear[0]
@@ -222,8 +222,8 @@ def apply_rules(
         lacks_reply = any(rule.reply_among(replies) is not True for _, rule, _ in unclear)
         more = {"might_be_denied": effect == "deny", "lacks_reply": lacks_reply}
         return ask.model_copy(update={"reason": doubt, "rule": str(rule), **more})
-    if asking:
-        strictest = max(asking, key=lambda rule: rule.approvers)
+    if ask_rules:
+        strictest = max(ask_rules, key=lambda rule: rule.approvers)
         return ask.model_copy(update={"reason": reason("ask", strictest), "rule": str(strictest)})
 
     # A rule that fits only in part can make a call stricter, but cannot let it through.

@@ -242,21 +242,21 @@ def _values(test: str, value: object, place: str) -> tuple[Any, ...]:
     texts = kinds == {str} and all(each.strip() for each in values)
     test = _OPPOSITES.get(test, test)
     if test in _BOUNDS:
-        valid, needs = type(value) in (int, float) and -math.inf < values[0] < math.inf, "a number, without quotes"
+        valid, expected = type(value) in (int, float) and -math.inf < values[0] < math.inf, "a number, without quotes"
     elif test == "present":
-        valid, needs = isinstance(value, bool), "true or false"
+        valid, expected = isinstance(value, bool), "true or false"
     elif test == "is":
-        valid, needs = kinds in ({str}, {float}, {bool}), "text, a number, true or false, or a list of one such kind"
+        valid, expected = kinds in ({str}, {float}, {bool}), "text, a number, true or false, or a list of one such kind"
     elif test == "like":
-        valid, needs = texts, 'a glob such as "draft-*", or a list of them'
+        valid, expected = texts, 'a glob such as "draft-*", or a list of them'
     elif test == "in_domain":
         valid = texts and all(_DOMAIN.fullmatch(each.lower()) for each in values)
-        needs = 'a domain such as "acme.com" or "*.acme.com", or a list of them'
+        expected = 'a domain such as "acme.com" or "*.acme.com", or a list of them'
     else:
         valid = texts and not any(re.match(r"[~$]|\.\.(/|$)", _normal(each)) or "*" in each for each in values)
-        needs = 'a folder such as "/srv/project", "docs" or ".", or a list of them, without ~, $, * or ..'
+        expected = 'a folder such as "/srv/project", "docs" or ".", or a list of them, without ~, $, * or ..'
     if not valid:
-        raise ValueError(f"{place} must be {needs}")
+        raise ValueError(f"{place} must be {expected}")
     return values
 
 

@@ -130,16 +130,13 @@ def suggest(agent: str, tool: str, tallies: list[Tally]) -> Suggestion | None:
     counts = Counter[Choice]()
     for tally in tallies:
         counts[tally.decision] += tally.count
-    total, named = counts.total(), [tally for tally in tallies if tally.seen]
+    total, named = counts.total(), [(tally.seen, tally.count) for tally in tallies if tally.seen]
     # However often a payment or a deletion was right, the next one may not be.
-    mild = [
-        tally for tally in named if tally.seen and tally.seen.tier is not Tier.critical and not tally.seen.moves_money
-    ]
-    if counts["approve"] == total and sum(tally.count for tally in mild) >= ENOUGH["allow"]:
-        seen = [tally.seen for tally in mild if tally.seen]
-        evidence = f"{tool} was approved {total} times of {total}."
-        return Suggestion(agent=agent, tool=tool, effect="allow", decisions=total, evidence=evidence, seen=seen)
-    if counts["reject"] == total and sum(tally.count for tally in named) >= ENOUGH["deny"]:
+    mild = [(seen, count) for seen, count in named if seen.tier is not Tier.critical and not seen.moves_money]
+    if counts["approve"] == total and sum(count for _, count in mild) >= ENOUGH["allow"]:
+        evidence, sorts = f"{tool} was approved {total} times of {total}.", [seen for seen, _ in mild]
+        return Suggestion(agent=agent, tool=tool, effect="allow", decisions=total, evidence=evidence, seen=sorts)
+    if counts["reject"] == total and sum(count for _, count in named) >= ENOUGH["deny"]:
         evidence = f"{tool} was rejected {total} times of {total}."
         return Suggestion(agent=agent, tool=tool, effect="deny", decisions=total, evidence=evidence)
     return None

@@ -86,7 +86,7 @@ def money_in(tool: str, arguments: dict[str, Any], tier: Tier, kind: str) -> Mon
     # A shell line that pays is critical, and so is only ever granted word for word.
     if tier is Tier.none or shell_command(tool, arguments) is not None:
         return None
-    values = list(_values(arguments, _Place()))
+    values = list(_values(arguments, _Position()))
     if kind != "pay" and not any(_shows_money(tool, at, value) for at, value in values):
         return None
     numbers, exact = defaultdict[str, list[Decimal]](list), defaultdict[str, list[str]](list)
@@ -112,7 +112,7 @@ def money_in(tool: str, arguments: dict[str, Any], tier: Tier, kind: str) -> Mon
     return Money(amounts=amounts, exact=exact)
 
 
-def _shows_money(tool: str, at: "_Place", value: object) -> bool:
+def _shows_money(tool: str, at: "_Position", value: object) -> bool:
     if at.is_label or isinstance(value, _Several):
         return False
     if at.words & _MONEY:
@@ -135,7 +135,7 @@ class _Several:
 
 
 @dataclass(frozen=True)
-class _Place:
+class _Position:
     """Where in the arguments a value is."""
 
     path: tuple[str, ...] = ()
@@ -159,7 +159,9 @@ class _Place:
         return ".".join(self.path) + (f" in {units}" if units else "")
 
 
-def _values(value: object, at: _Place, depth: int = 0, *, listed: bool = False) -> Iterator[tuple[_Place, object]]:
+def _values(
+    value: object, at: _Position, depth: int = 0, *, listed: bool = False
+) -> Iterator[tuple[_Position, object]]:
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         with suppress(ValueError, RecursionError):
             value = json.loads(value)
@@ -184,7 +186,7 @@ def _values(value: object, at: _Place, depth: int = 0, *, listed: bool = False) 
         for key, name in named.items():
             if key not in units:
                 weight = at.times if name[-1] in _COUNTS else at.times * times
-                inner = _Place(
+                inner = _Position(
                     (*at.path, excerpt(key, 100)), at.words | _AMOUNTS & _words(key), name[-1], currency, weight
                 )
                 yield from _values(value[key], inner, depth + 1)

@@ -107,9 +107,8 @@ def route(
     if verdict.sensitive:
         findings.append(("sensitive", f"It touches a sensitive topic: {', '.join(verdict.sensitive)}."))
     if bar.threshold is None:
-        findings.append(
-            ("unproven", f"No threshold is proven yet: at least {bar.checks_needed} more spot checks are needed.")
-        )
+        unproven = f"No threshold is proven yet: at least {bar.checks_needed} more spot checks are needed."
+        findings.append(("unproven", unproven))
     elif in_options and bar.fitted and verdict.score < hard_fail:
         findings.append(("low_score", f"The score {_shown(verdict.score)} is below the {hard_fail:g} of hard_fail."))
     elif in_options and not sure:

@@ -32,9 +32,9 @@ class Stretch(NamedTuple):
 @cache
 def _word() -> re.Pattern[str]:
     # `\w` leaves out the vowel signs of Indian scripts, and so would cut their words apart.
-    marks = "".join(char for char in map(chr, range(0x300, 0x1000)) if unicodedata.category(char).startswith("M"))
+    signs = "".join(char for char in map(chr, range(0x300, 0x1000)) if unicodedata.category(char).startswith("M"))
     letter = rf"[^\W\d_{_UNSPACED}]"
-    return re.compile(rf"\d+(?:[.,]\d+)*|[{_UNSPACED}]|{letter}+(?:[{marks}]+{letter}*)*")
+    return re.compile(rf"\d+(?:[.,]\d+)*|[{_UNSPACED}]|{letter}+(?:[{signs}]+{letter}*)*")
 
 
 def _stem(word: str) -> str:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from handraise.core.fields import Record
+from handraise.core.text import counted
 
 
 class Usage(Record):
@@ -29,7 +30,7 @@ class Usage(Record):
         """`times` scales the amount, as for a cost per 1,000 requests."""
         if self.cost is None:
             return "unknown" if self.unpriced_calls else "no paid calls"
-        calls = f"{self.unpriced_calls:,} call{'' if self.unpriced_calls == 1 else 's'}"
+        calls = counted(self.unpriced_calls, "call")
         return dollars(self.cost * times) + (f", without {calls} of unknown price" if self.unpriced_calls else "")
 
 

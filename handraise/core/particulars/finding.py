@@ -120,15 +120,15 @@ def _own_names(public: str) -> frozenset[str]:
         word = fold(token[0]).removesuffix("'s").removesuffix("’s")
         if word.isalpha():
             unknown = not (words.is_ordinary(word) or words.is_also_a_name(word))
-            if token[0][0].isupper() and (unknown or not _opens_sentence(public, token.start())):
+            if token[0][0].isupper() and (unknown or not _follows(_OPENS_SENTENCE, public, token.start())):
                 found.add(word)
         elif len(word) >= 7:
             found.add(word)
     return frozenset(found)
 
 
-def _opens_sentence(text: str, at: int) -> bool:
-    return _OPENS_SENTENCE.search(text, max(at - 12, 0), at) is not None
+def _follows(pattern: re.Pattern[str], text: str, at: int) -> bool:
+    return pattern.search(text, max(at - 12, 0), at) is not None
 
 
 def _in_words(text: str, public: str, theirs: set[str]) -> Iterator[Found]:
@@ -160,22 +160,19 @@ def _by_meaning(word: str) -> Reason | None:
 
 def _by_spelling(word: str, written: str, text: str, at: int) -> Reason | None:
     has_its_capital = word == "i" or word in words.WEEKDAYS or word in words.ABBREVIATIONS
-    if not (written.islower() or has_its_capital or (written.istitle() and _opens_sentence(text, at))):
+    if not (written.islower() or has_its_capital or (written.istitle() and _follows(_OPENS_SENTENCE, text, at))):
         return "name"
-
-    def follows(pattern: re.Pattern[str]) -> bool:
-        return pattern.search(text, max(at - 12, 0), at) is not None
-
-    if word in words.NAMES_BY_PLACE and not follows(_AS_A_NOUN):
+    is_noun, is_object = _follows(_AS_A_NOUN, text, at), _follows(_AFTER_PREPOSITION, text, at)
+    if word in words.NAMES_BY_PLACE and not is_noun:
         end = at + len(written)
-        if _ACTS.match(text, end) or (follows(_AFTER_PREPOSITION) and _STANDS_ALONE.match(text, end)):
+        if _ACTS.match(text, end) or (is_object and _STANDS_ALONE.match(text, end)):
             return "name"
     if words.is_ordinary(word):
         return None
     if not words.is_also_a_name(word):
         return "unknown"
-    is_verb = follows(_AFTER_SUBJECT) or (_AS_A_VERB.match(text, at) and not follows(_AFTER_PREPOSITION))
-    return None if is_verb or follows(_AS_A_NOUN) else "name"
+    is_verb = _follows(_AFTER_SUBJECT, text, at) or (_AS_A_VERB.match(text, at) and not is_object)
+    return None if is_verb or is_noun else "name"
 
 
 def _in_phrases(text: str, part: Part) -> Iterator[Found]:
