@@ -4,7 +4,7 @@ import json
 import sys
 
 from handraise.core.errors import HandraiseError, Invalid
-from handraise.hosts.coding.exchange import Exchange
+from handraise.hosts.coding.responder import Responder
 
 HOSTS = ("claude-code", "codex")
 MAX_EVENT = 50_000_000
@@ -14,40 +14,40 @@ _INBOX_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd")
 
 
 def run(options: list[str]) -> None:
-    exchange = Exchange()
+    responder = Responder()
     try:
-        _answer(exchange, options)
+        _answer(responder, options)
     except BaseException as error:
         cause = error.message if isinstance(error, HandraiseError) else f"{type(error).__name__}: {error}"
-        exchange.fail(cause[:1000])
-    exchange.end()
+        responder.fail(cause[:1000])
+    responder.end()
 
 
-def _answer(exchange: Exchange, options: list[str]) -> None:
+def _answer(responder: Responder, options: list[str]) -> None:
     fields = _read_event()
     name = fields.get("hook_event_name") or "PreToolUse"
-    exchange.guards = name == "PreToolUse" or not isinstance(name, str)
+    responder.guards = name == "PreToolUse" or not isinstance(name, str)
     host, wait, wake = _read_options(options)
 
     # Imported once the event is known, since only a tool call is to be denied if that fails.
     from handraise.hosts.coding.event import Event
 
     event = Event(host, fields)
-    if exchange.guards:
+    if responder.guards:
         from handraise.hosts.coding.gate import before_tool
 
-        before_tool(event, exchange, wait)
+        before_tool(event, responder, wait)
     elif name == "PermissionRequest":
         from handraise.hosts.coding.second_prompt import answer_if_approved
 
-        answer_if_approved(event, exchange)
+        answer_if_approved(event, responder)
     elif name in _INBOX_EVENTS:
         from handraise.hosts.coding import reminders
 
         if wake:
-            reminders.wake(event, exchange, wait)
+            reminders.wake(event, responder, wait)
         else:
-            reminders.remind(event, exchange)
+            reminders.remind(event, responder)
 
 
 def _read_event() -> dict[str, object]:

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from typing import Any, Literal
 
 from handraise.core.risk.own import INBOX_TOOLS
-from handraise.hosts.coding.exchange import ACCEPT_WITHIN
 from handraise.hosts.coding.gate import INBOX_TOOL
 from handraise.hosts.coding.limits import GRACE, seconds
+from handraise.hosts.coding.responder import ACCEPT_WITHIN
 
 Part = Literal["gate", "inbox"]
 Json = dict[str, Any]

@@ -4,8 +4,8 @@ from handraise.core.actions.action import Action
 from handraise.core.actions.endings import edit_notice, ending
 from handraise.hosts.coding import second_prompt
 from handraise.hosts.coding.event import Event
-from handraise.hosts.coding.exchange import Reply, decision, for_event
 from handraise.hosts.coding.limits import cut
+from handraise.hosts.coding.responder import Reply, decision, for_event
 
 
 def refusal(event: Event, found: object) -> Reply | None:

@@ -10,9 +10,9 @@ from handraise.core.errors import HandraiseError, Unavailable
 from handraise.core.text import counted
 from handraise.hosts.coding import rules
 from handraise.hosts.coding.event import Event
-from handraise.hosts.coding.exchange import Exchange, Reply, for_event
 from handraise.hosts.coding.limits import MAX_TEXT, cut, seconds
 from handraise.hosts.coding.notes import Notes
+from handraise.hosts.coding.responder import Reply, Responder, for_event
 from handraise.hosts.coding.service import running_service
 from handraise.hosts.plain_http import PlainClient
 
@@ -47,8 +47,8 @@ class _Inbox:
         return dict(self._api.call(method, self._path + action, body, timeout=wait + _TIMEOUT))
 
 
-def remind(event: Event, exchange: Exchange) -> None:
-    exchange.limit(10, "The service is too slow to answer.")
+def remind(event: Event, responder: Responder) -> None:
+    responder.limit(10, "The service is too slow to answer.")
     if event.begins_turn:
         event.note_project()
     api, stalls = running_service(event.folder), Notes(event.folder, "stalls")
@@ -57,10 +57,10 @@ def remind(event: Event, exchange: Exchange) -> None:
     inbox, began = _Inbox(api, event.conversation), time.monotonic()
     try:
         if event.begins_turn:
-            _at_start_of_turn(event, exchange, inbox)
+            _at_start_of_turn(event, responder, inbox)
             rules.copy_from(api, event.folder)
         elif event.text("hook_event_name") == "Stop":
-            _at_stop(event, exchange, inbox)
+            _at_stop(event, responder, inbox)
         else:
             inbox.call("POST", "/end")
     except Unavailable:
@@ -68,7 +68,7 @@ def remind(event: Event, exchange: Exchange) -> None:
             stalls.write(api.url, str(time.time()))
 
 
-def _at_start_of_turn(event: Event, exchange: Exchange, inbox: _Inbox) -> None:
+def _at_start_of_turn(event: Event, responder: Responder, inbox: _Inbox) -> None:
     name = event.text("hook_event_name")
     # Compaction starts a session again in the middle of a turn, so a start says nothing about being idle.
     state = inbox.open(event, idle=False if name == "UserPromptSubmit" else None)
@@ -86,11 +86,11 @@ def _at_start_of_turn(event: Event, exchange: Exchange, inbox: _Inbox) -> None:
         notice = f"an ended conversation in this project left {counted(left, 'task')}, which you can take over"
         reply["systemMessage"] = f"handraise: {notice}: {state['url']}"
     if reply:
-        exchange.reply(reply)
+        responder.reply(reply)
     inbox.accepted(new)
 
 
-def _at_stop(event: Event, exchange: Exchange, inbox: _Inbox) -> None:
+def _at_stop(event: Event, responder: Responder, inbox: _Inbox) -> None:
     # The turn goes on once at most. What is saved after that waits for the next prompt, or for `wake`.
     new = [] if event.fields.get("stop_hook_active") else inbox.take_saved()
     state = inbox.open(event, idle=not new)
@@ -98,34 +98,34 @@ def _at_stop(event: Event, exchange: Exchange, inbox: _Inbox) -> None:
     if waiting := len(state["open"]):
         reply["systemMessage"] = f"handraise: {counted(waiting, 'task')} waiting for you: {state['url']}"
     if reply:
-        exchange.reply(reply)
+        responder.reply(reply)
     inbox.accepted(new)
 
 
-def wake(event: Event, exchange: Exchange, wait: str) -> None:
+def wake(event: Event, responder: Responder, wait: str) -> None:
     """Claude Code runs this in the background after each turn, and wakes the agent if it exits with 2."""
     api = running_service(event.folder)
     if not (api and event.conversation and event.has_terminal):
         return
     inbox, watchers, me = _Inbox(api, event.conversation), Notes(event.folder, "watchers"), str(os.getpid())
-    state = inbox.call("GET", wait=0)
+    state = inbox.call("GET")
     if not (state["open"] or _saved(state)):
         return
     # The limit leaves room to finish a hand-over, which must not be cut short.
-    exchange.limit(seconds(wait) + _LONG_POLL, "No response came.")
+    responder.limit(seconds(wait) + _LONG_POLL, "No response came.")
     watchers.write(inbox.conversation, me)
-    while (left := exchange.left - _LONG_POLL) > 0 and watchers.read(inbox.conversation) == me:
+    while (left := responder.left - _LONG_POLL) > 0 and watchers.read(inbox.conversation) == me:
         try:
             state = inbox.call("GET", f"?wait={min(left, _LONG_POLL):.1f}", wait=_LONG_POLL)
             if state["conversation"]["ended_at"] or not (state["open"] or _saved(state)):
                 return
             # A busy agent gets its responses when it stops.
             if _saved(state) and state["conversation"]["idle"] is not False and (new := inbox.take_saved()):
-                exchange.remark(_responses(new))
+                responder.remark(_responses(new))
                 with suppress(HandraiseError):
                     inbox.accepted(new)
                     inbox.open(event, idle=False)
-                exchange.end(2)
+                responder.end(2)
         except Unavailable:
             time.sleep(2)
         if _saved(state):

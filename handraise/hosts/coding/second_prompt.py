@@ -5,8 +5,8 @@ import json
 import time
 
 from handraise.hosts.coding.event import Event
-from handraise.hosts.coding.exchange import Exchange, for_event
 from handraise.hosts.coding.notes import Notes
+from handraise.hosts.coding.responder import Responder, for_event
 
 _GOOD_FOR = 60
 """Seconds. Codex asks straight after the first hook, or after one failed try in its sandbox."""
@@ -16,10 +16,10 @@ def note_approval(event: Event, arguments: dict[str, object]) -> None:
     Notes(event.folder, "approvals").write(_key(event, arguments), str(time.time()))
 
 
-def answer_if_approved(event: Event, exchange: Exchange) -> None:
+def answer_if_approved(event: Event, responder: Responder) -> None:
     approved_at = Notes(event.folder, "approvals").take(_key(event, event.arguments))
     if approved_at and time.time() - float(approved_at) < _GOOD_FOR:
-        exchange.reply(for_event("PermissionRequest", decision={"behavior": "allow"}))
+        responder.reply(for_event("PermissionRequest", decision={"behavior": "allow"}))
 
 
 def _key(event: Event, arguments: dict[str, object]) -> str:

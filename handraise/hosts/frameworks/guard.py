@@ -34,7 +34,7 @@ from handraise.hosts.frameworks.values import same
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_cleared: ContextVar[tuple[str, str] | None] = ContextVar("handraise_cleared", default=None)
+_claimed: ContextVar[tuple[str, str] | None] = ContextVar("handraise_claimed", default=None)
 """The agent and tool whose call an adapter has claimed, so that a decorator beneath it does not ask again."""
 
 
@@ -47,7 +47,7 @@ class Refused(Exception):
 
 
 @dataclass(frozen=True)
-class Use:
+class ToolUse:
     """One call of a tool."""
 
     tool: str
@@ -109,7 +109,7 @@ class Guard:
         """The client by which it finds the service."""
         return self._given or embedded_here() or self._connected
 
-    def _attempt(self, use: Use) -> Attempt:
+    def _attempt(self, use: ToolUse) -> Attempt:
         source = self.client
         origin, shown = origins.completed(use.origin), use.arguments.shown
         id = origin.request_id(self.agent, use.tool, use.arguments.exact if use.sent is None else use.sent)
@@ -117,7 +117,7 @@ class Guard:
         metadata = to_jsonable_python({**(own or {}), **(origin.metadata or {})})
         return Attempt(source, id, self.agent, use.tool, shown, origin, use.schema, metadata=metadata or None)
 
-    def run(self, use: Use, execute: Callable[[Any], Any]) -> Ran:
+    def run(self, use: ToolUse, execute: Callable[[Any], Any]) -> Ran:
         """Call `execute` with the approved values. Raises `Refused`, or whatever `execute` raises."""
         attempt = self._attempt(use)
         if serves_on_this_loop(attempt.client.url):
@@ -142,7 +142,7 @@ class Guard:
             entering.cancel()
             on_own_loop(attempt.leave(report)).result()
 
-    async def arun(self, use: Use, execute: Callable[[Any], Awaitable[Any]]) -> Ran:
+    async def arun(self, use: ToolUse, execute: Callable[[Any], Awaitable[Any]]) -> Ran:
         """As `run`, for an async tool."""
         attempt, report = self._attempt(use), None
         try:
@@ -160,14 +160,14 @@ class Guard:
         finally:
             await asyncio.shield(asyncio.wrap_future(on_own_loop(attempt.leave(report))))
 
-    async def is_held(self, use: Use) -> bool:
+    async def is_held(self, use: ToolUse) -> bool:
         """Whether the call must wait for a person, for a framework that asks before it calls the tool."""
         try:
             return await asyncio.wrap_future(on_own_loop(self._attempt(use).is_held()))
         except (Invalid, TooLarge):  # The call itself will tell the model.
             return False
 
-    async def _enter(self, attempt: Attempt, use: Use) -> Action:
+    async def _enter(self, attempt: Attempt, use: ToolUse) -> Action:
         try:
             pause = self.interrupt and attempt.can_rerun and use.origin.pauses is not None
             return await attempt.enter(lease=self._lease, pause=pause)
@@ -176,7 +176,7 @@ class Guard:
 
     @contextmanager
     def _running(self, action: Action) -> Iterator[None]:
-        token = _cleared.set((self.agent, action.tool))
+        token = _claimed.set((self.agent, action.tool))
         try:
             yield
         except Exception as error:
@@ -184,9 +184,9 @@ class Guard:
                 error.add_note(notice)
             raise
         finally:
-            _cleared.reset(token)
+            _claimed.reset(token)
 
-    def _without_running(self, attempt: Attempt, use: Use, action: Action) -> Ran:
+    def _without_running(self, attempt: Attempt, use: ToolUse, action: Action) -> Ran:
         if action.status != "done":
             _interrupt(use.origin, action, attempt.client.review_url(action.id))
         if action.run != "succeeded":
@@ -220,7 +220,7 @@ class Guard:
         return _Guarded(self, function, name, hide, raises).wrapper()
 
 
-def _approved(use: Use, action: Action, rules: ToolRules | None) -> Any:
+def _approved(use: ToolUse, action: Action, rules: ToolRules | None) -> Any:
     try:
         values = use.arguments.approved(action.arguments)
     except Invalid as error:
@@ -277,12 +277,12 @@ class _Guarded:
     def wrapper(self) -> Callable[..., Any]:
         def plain(*args: Any, **kwargs: Any) -> Any:
             bound = self._signature.bind(args, kwargs)
-            if _cleared.get() == (self._guard.agent, self._name):
-                with _spent():
+            if _claimed.get() == (self._guard.agent, self._name):
+                with _claim_used():
                     return self._function(*args, **kwargs)
 
             def execute(approved: dict[str, Any]) -> Any:
-                with _spent():
+                with _claim_used():
                     return self._start(bound, approved)
 
             try:
@@ -292,12 +292,12 @@ class _Guarded:
 
         async def awaited(*args: Any, **kwargs: Any) -> Any:
             bound = self._signature.bind(args, kwargs)
-            if _cleared.get() == (self._guard.agent, self._name):
-                with _spent():
+            if _claimed.get() == (self._guard.agent, self._name):
+                with _claim_used():
                     return await self._function(*args, **kwargs)
 
             async def execute(approved: dict[str, Any]) -> Any:
-                with _spent():
+                with _claim_used():
                     return await self._start(bound, approved)
 
             try:
@@ -308,7 +308,7 @@ class _Guarded:
         wrapper = awaited if inspect.iscoroutinefunction(self._function) else plain
         return mark_guarded(functools.wraps(self._function)(wrapper), self._guard)
 
-    def _use(self, bound: BoundArguments) -> Use:
+    def _use(self, bound: BoundArguments) -> ToolUse:
         arguments, given = self._signature.arguments(bound), self._signature.injected(bound)
         if runtime := given.get("langchain"):
             origin = origins.of_langchain(runtime.tool_call_id, runtime.config, runtime.state)
@@ -318,7 +318,7 @@ class _Guarded:
             origin = origins.of_openai_agents(run)
         else:
             origin = origins.of_graph_node(given.get("call id"), canonical([self._name, arguments.exact]))
-        return Use(self._name, arguments, origin, self._signature.schema)
+        return ToolUse(self._name, arguments, origin, self._signature.schema)
 
     def _start(self, bound: BoundArguments, approved: dict[str, Any]) -> Any:
         bound = self._signature.rebind(bound, approved)
@@ -332,19 +332,19 @@ class _Guarded:
     def _refusal(self, refusal: Refused) -> str:
         if self._raises:
             raise refusal
-        return told(refusal, str(refusal))
+        return with_notes(refusal)
 
 
-def told(error: Exception, text: str) -> str:
+def with_notes(error: Exception, text: str | None = None) -> str:
     """The text of a failure for the model, after word of any edit that led to it."""
-    return "\n\n".join([*getattr(error, "__notes__", ()), text])
+    return "\n\n".join([*getattr(error, "__notes__", ()), str(error) if text is None else text])
 
 
 @contextmanager
-def _spent() -> Iterator[None]:
+def _claim_used() -> Iterator[None]:
     """One claim is for one call: a tool that calls itself is asked about again."""
-    token = _cleared.set(None)
+    token = _claimed.set(None)
     try:
         yield
     finally:
-        _cleared.reset(token)
+        _claimed.reset(token)

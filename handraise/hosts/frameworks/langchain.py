@@ -15,7 +15,7 @@ from handraise.core.actions.endings import ending
 from handraise.core.errors import ConfigError
 from handraise.hosts.frameworks.arguments import Arguments, Json, with_defaults
 from handraise.hosts.frameworks.attempt import raised, returned
-from handraise.hosts.frameworks.guard import Guard, Ran, Refused, Use
+from handraise.hosts.frameworks.guard import Guard, Ran, Refused, ToolUse
 from handraise.hosts.frameworks.origins import of_langchain
 from handraise.hosts.frameworks.values import Value, json_name
 
@@ -59,7 +59,7 @@ class _Call:
         self._schema = convert_to_openai_tool(self._tool)["function"].get("parameters") if self._tool else None
         self._injected: Json = {}
         self._fields: dict[str, str] = {}
-        self.use: Use | None = None
+        self.use: ToolUse | None = None
         """None if the arguments do not validate."""
         try:
             arguments = Arguments(self._validated(call["args"]), self._validated)
@@ -69,7 +69,7 @@ class _Call:
         origin = of_langchain(call["id"], request.runtime.config if request.runtime else None, request.state)
         # LangChain drops an argument that the tool does not take, so a misspelt edit would be lost without a word.
         closed = {"additionalProperties": False} | self._schema if self._schema else None
-        self.use = Use(call["name"], arguments, origin, closed, _report, sent=call["args"])
+        self.use = ToolUse(call["name"], arguments, origin, closed, _report, sent=call["args"])
 
     def _validated(self, given: Json) -> Json:
         tool, call = self._tool, self._request.tool_call

@@ -15,7 +15,7 @@ from handraise.hosts.frameworks.resuming import resuming
 from handraise.models.functions import call_function
 
 Graph = Pregel[Any, Any, Any, Any]
-_MARK = "handraise_resumed"
+_RESUMED_FOR = "handraise_resumed"
 """In the metadata of the checkpoints that a resumer writes, so that the next one can finish what it began."""
 
 
@@ -42,7 +42,7 @@ def resuming_graph(
         config = dict(given.pop("config", {}))
         config["configurable"] = {"thread_id": action.conversation, **config.get("configurable", {})}
         state, is_async = await _state_of(graph, config)
-        was_resumed = (state.metadata or {}).get(_MARK) == action.id
+        was_resumed = (state.metadata or {}).get(_RESUMED_FOR) == action.id
         is_stopped = _may_be_at_breakpoint(graph, state)
         was_cut_off = _was_cut_off(state, action, lease) and not is_stopped
         if not (was_resumed or was_cut_off or _is_paused_for(state, action)):
@@ -50,7 +50,7 @@ def resuming_graph(
         if is_stopped:
             output = state.values
         else:
-            config["metadata"] = {**config.get("metadata", {}), _MARK: action.id}
+            config["metadata"] = {**config.get("metadata", {}), _RESUMED_FOR: action.id}
             given |= {"input": None, "config": config, "durability": "sync"}
             output = await (graph.ainvoke(**given) if is_async else asyncio.to_thread(graph.invoke, **given))
         if then and not any(map(_call_of, (await _state_of(graph, config))[0].interrupts)):

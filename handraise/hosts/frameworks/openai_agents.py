@@ -44,7 +44,7 @@ from handraise.core.fields import describe
 from handraise.hosts.frameworks.already_guarded import is_guarded, mark_guarded
 from handraise.hosts.frameworks.arguments import Arguments, Json, with_defaults
 from handraise.hosts.frameworks.attempt import returned
-from handraise.hosts.frameworks.guard import Guard, Refused, Use, told
+from handraise.hosts.frameworks.guard import Guard, Refused, ToolUse, with_notes
 from handraise.hosts.frameworks.origins import (
     Origin,
     completed,
@@ -88,9 +88,8 @@ def let_go_on(state: RunState[Any, Any], action: Action) -> bool:
     for item in state.get_interruptions():
         with conversation(action.conversation or ""):
             origin = completed(of_paused_openai_agents(turn_input, item.call_id or ""))
-        if (sent := _object_in(item.arguments)) is not None and action.id == origin.request_id(
-            action.agent, action.tool, sent
-        ):
+        sent = _object_in(item.arguments)
+        if sent is not None and action.id == origin.request_id(action.agent, action.tool, sent):
             state.approve(item)
             return True
     return False
@@ -227,7 +226,7 @@ def _guarded(guard: Guard, tool: Tool) -> FunctionTool:
         origin = _pausing(guard, context, context.tool_call_id) or (
             paused.origin(context, sent) if tool._is_agent_tool else of_openai_agents(context)
         )
-        use = Use(tool.name, arguments, origin, tool.params_json_schema, sent=sent)
+        use = ToolUse(tool.name, arguments, origin, tool.params_json_schema, sent=sent)
         ran = await guard.arun(use, execute)
         if ran.notice:
             return ran.with_notice()
@@ -245,14 +244,14 @@ def _guarded(guard: Guard, tool: Tool) -> FunctionTool:
         except ToolTimeoutError as error:
             if tool.timeout_behavior == "raise_exception":
                 raise
-            return told(error, str(error))
+            return with_notes(error)
         except Exception as error:
             text = await maybe_invoke_function_tool_failure_error_function(
                 function_tool=tool, context=context, error=error
             )
             if text is None:
                 raise
-            return told(error, text)
+            return with_notes(error, text)
 
     async def needs_approval(context: RunContextWrapper[Any], sent: Json, call_id: str) -> bool:
         if await evaluate_needs_approval_setting(tool.needs_approval, context, sent, call_id):
@@ -263,7 +262,7 @@ def _guarded(guard: Guard, tool: Tool) -> FunctionTool:
             arguments = Arguments(parameters.validate(sent), parameters.validate)
         except ValidationError:  # The call itself will tell the model.
             return False
-        return await guard.is_held(Use(tool.name, arguments, origin, tool.params_json_schema, sent=sent))
+        return await guard.is_held(ToolUse(tool.name, arguments, origin, tool.params_json_schema, sent=sent))
 
     outer = copy.copy(tool)
     if guard.interrupt:

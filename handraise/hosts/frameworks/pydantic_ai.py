@@ -27,13 +27,13 @@ from handraise.core.actions.action import Action, Report
 from handraise.hosts.frameworks.already_guarded import is_guarded
 from handraise.hosts.frameworks.arguments import Arguments, Json, with_defaults
 from handraise.hosts.frameworks.attempt import returned
-from handraise.hosts.frameworks.guard import Guard, Ran, Refused, Use, told
+from handraise.hosts.frameworks.guard import Guard, Ran, Refused, ToolUse, with_notes
 from handraise.hosts.frameworks.origins import Origin, completed, conversation, of_pydantic_ai
 from handraise.hosts.frameworks.signatures import Signature
 from handraise.hosts.frameworks.values import Value
 
 Call = Callable[[Json], Awaitable[Any]]
-_MARK = "handraise"
+_OUR_KEY = "handraise"
 """In the metadata of each tool that the guarded toolset holds. It outlasts a change of the tool's name."""
 _OWN_KINDS = ("tool-search", "capability-load")
 """Pydantic AI's own tools, which only show the model more tools."""
@@ -56,7 +56,7 @@ class GuardCapability(AbstractCapability[Any]):
         self, ctx: RunContext[Any], *, call: Any, tool_def: Any, args: Json, handler: Any
     ) -> Any:
         """For the tools that other capabilities add around the guarded toolset."""
-        if _MARK in (tool_def.metadata or {}) or tool_def.tool_kind in _OWN_KINDS:
+        if _OUR_KEY in (tool_def.metadata or {}) or tool_def.tool_kind in _OWN_KINDS:
             return await handler(args)
         tools = ctx.tool_manager and ctx.tool_manager.tools
         return await _call_tool(self.guard, tool_def.name, args, ctx, (tools or {})[tool_def.name], handler)
@@ -76,7 +76,9 @@ def results_for(requests: DeferredToolRequests | None, action: Action) -> Deferr
     """
     if requests is None:
         return None
-    held = {call.tool_call_id: requests.metadata.get(call.tool_call_id, {}).get(_MARK) for call in requests.approvals}
+    held = {
+        call.tool_call_id: requests.metadata.get(call.tool_call_id, {}).get(_OUR_KEY) for call in requests.approvals
+    }
     if action.id not in held.values():
         return None
     return requests.build_results(approvals={call_id: True for call_id, id in held.items() if id})
@@ -87,20 +89,20 @@ class _GuardedToolset(WrapperToolset[Any]):
     guard: Guard
 
     async def get_tools(self, ctx: RunContext[Any]) -> dict[str, ToolsetTool[Any]]:
-        return {name: _marked(tool) for name, tool in (await self.wrapped.get_tools(ctx)).items()}
+        return {name: _with_metadata(tool) for name, tool in (await self.wrapped.get_tools(ctx)).items()}
 
     async def call_tool(self, name: str, tool_args: Json, ctx: RunContext[Any], tool: ToolsetTool[Any]) -> Any:
-        if (tool.tool_def.metadata or {}).get(_MARK) == "external":
+        if (tool.tool_def.metadata or {}).get(_OUR_KEY) == "external":
             return await _hand_over(self.guard, name, tool_args, ctx, tool)
         return await _call_tool(
             self.guard, name, tool_args, ctx, tool, lambda args: self.wrapped.call_tool(name, args, ctx, tool)
         )
 
 
-def _marked(tool: ToolsetTool[Any]) -> ToolsetTool[Any]:
+def _with_metadata(tool: ToolsetTool[Any]) -> ToolsetTool[Any]:
     """Pydantic AI gives an external tool's call straight to the program. As a function's call, it comes to us first."""
     definition, kind = tool.tool_def, tool.tool_def.kind
-    metadata = {**(definition.metadata or {}), _MARK: kind}
+    metadata = {**(definition.metadata or {}), _OUR_KEY: kind}
     return replace(
         tool, tool_def=replace(definition, kind="function" if kind == "external" else kind, metadata=metadata)
     )
@@ -141,7 +143,7 @@ async def _call_tool(
     except Refused as refusal:
         if refusal.action and not refusal.action.allowed:
             return ToolDenied(str(refusal))
-        raise ToolFailed(told(refusal, str(refusal))) from None
+        raise ToolFailed(with_notes(refusal)) from None
     if ran.notice and isinstance(ran.value, ToolReturn):
         return replace(ran.value, return_value=[ran.notice, ran.value.return_value])
     return ran.with_notice() if ran.notice else ran.value
@@ -163,7 +165,7 @@ async def _run(
         return own(validator.validate_json(json.dumps(given), context=ctx.validation_context))
 
     sent = ctx._tool_call.args_as_dict() if ctx._tool_call else None
-    use = Use(name, Arguments(own(args), validate), origin, schema, _report, sent)
+    use = ToolUse(name, Arguments(own(args), validate), origin, schema, _report, sent)
     return await guard.arun(use, lambda values: call({only: values} if spread else values))
 
 
@@ -198,7 +200,7 @@ async def _output_function(
     try:
         ran = await _run(guarding[0], function.__name__, args, run_context, origin, schema, validator, call)
     except Refused as refusal:
-        raise ModelRetry(told(refusal, str(refusal))) from None
+        raise ModelRetry(with_notes(refusal)) from None
     return Signature(function).result(ran.value) if ran.earlier else ran.value
 
 
@@ -212,7 +214,7 @@ async def _choice_action(action: Callable[[], Any]) -> Any:
         with conversation(origin.conversation or "", query=origin.query, call_id=origin.request_id("", "", {})):
             return await _execute_action(guarded)
     except Refused as refusal:
-        raise ModelRetry(told(refusal, str(refusal))) from None
+        raise ModelRetry(with_notes(refusal)) from None
 
 
 _output.execute_output_function, _output.execute_choice_action = _output_function, _choice_action

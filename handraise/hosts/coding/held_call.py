@@ -11,25 +11,25 @@ from handraise.core.risk import Risk, Surroundings
 from handraise.hosts.coding import desktop, rules
 from handraise.hosts.coding.abandoned import cancelled_if_we_die
 from handraise.hosts.coding.event import Event
-from handraise.hosts.coding.exchange import ACCEPT_WITHIN, NOT_ACCEPTED, Exchange
 from handraise.hosts.coding.limits import GRACE, seconds
+from handraise.hosts.coding.responder import ACCEPT_WITHIN, NOT_ACCEPTED, Responder
 from handraise.hosts.plain_http import PlainClient
 
 _LONG_POLL = 25
 
 
 class _Service:
-    """Each call here is safe to repeat, and is, through any restart, until the exchange's deadline ends the process."""
+    """Each call here is safe to repeat, and is, through any restart, until the hook's deadline ends the process."""
 
-    def __init__(self, event: Event, exchange: Exchange) -> None:
-        self._folder, self._exchange = event.folder, exchange
+    def __init__(self, event: Event, responder: Responder) -> None:
+        self._folder, self._responder = event.folder, responder
         self._remote = PlainClient.from_environment()
         self._late = NOT_ACCEPTED
         self.api = self._reach()
 
     def limit(self, seconds: float, late: str) -> None:
         self._late = late
-        self._exchange.limit(seconds, late)
+        self._responder.limit(seconds, late)
 
     def call(self, method: str, path: str, body: object = None) -> dict[str, Any]:
         while True:
@@ -50,11 +50,11 @@ class _Service:
         return api
 
     def _pause(self, cause: str, seconds: float) -> None:
-        self._exchange.limit(self._exchange.left, f"{self._late} {cause}")
+        self._responder.limit(self._responder.left, f"{self._late} {cause}")
         time.sleep(seconds)
 
 
-def hold(event: Event, exchange: Exchange, where: Surroundings, risk: Risk, wait: str) -> None:
+def hold(event: Event, responder: Responder, where: Surroundings, risk: Risk, wait: str) -> None:
     patience, id = seconds(wait), str(uuid.uuid4())
     call = {
         "id": id,
@@ -66,7 +66,7 @@ def hold(event: Event, exchange: Exchange, where: Surroundings, risk: Risk, wait
         "place": dataclasses.asdict(where),
         "timeout": wait,
     }
-    service = _Service(event, exchange)
+    service = _Service(event, responder)
     with cancelled_if_we_die(id, event.folder):
         action = service.call("POST", f"/agents/{rules.AGENT}/actions", call)
         service.limit(patience + GRACE, f"Nobody approved it within {wait}.")
@@ -75,7 +75,7 @@ def hold(event: Event, exchange: Exchange, where: Surroundings, risk: Risk, wait
         while action["status"] == "running":
             action = service.call("GET", f"/requests/{id}?wait={_LONG_POLL}&until=held")
         if action["status"] == "waiting":
-            exchange.remark(f"handraise: waiting for a person at {service.api.url}/#/queue/{id}")
+            responder.remark(f"handraise: waiting for a person at {service.api.url}/#/queue/{id}")
             what = risk.reason if risk.consequential else "A rule asks about its call"
             desktop.notify(f"{what}. Decide in the dashboard, or with `handraise review`.")
         while action["status"] != "done":
@@ -85,9 +85,9 @@ def hold(event: Event, exchange: Exchange, where: Surroundings, risk: Risk, wait
     from handraise.hosts.coding import outcomes
 
     if reply := outcomes.refusal(event, action):
-        exchange.reply(reply)
+        responder.reply(reply)
         return
     # The host runs the tool, so no result will follow.
     claimed = service.call("POST", f"/requests/{id}/claim", {"key": uuid.uuid4().hex, "reports": False})
     if reply := outcomes.approval(event, claimed):
-        exchange.reply(reply)
+        responder.reply(reply)

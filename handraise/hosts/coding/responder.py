@@ -24,7 +24,7 @@ def decision(verdict: str, reason: str, **more: object) -> Reply:
     return for_event("PreToolUse", permissionDecision=verdict, permissionDecisionReason=reason, **more)
 
 
-class Exchange:
+class Responder:
     def __init__(self) -> None:
         self.guards = True
         """Whether a failure denies. It does until the event proves to be something other than a tool call."""
