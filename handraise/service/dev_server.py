@@ -37,9 +37,12 @@ TUNING = (
     "--dynamic-config-value=history.timerProcessorMaxPollRPS=4",
     "--dynamic-config-value=history.visibilityProcessorMaxPollRPS=4",
     "--dynamic-config-value=system.enableActivityEagerExecution=true",
+    "--dynamic-config-value=system.forceSearchAttributesCacheRefreshOnRead=false",
     "--dynamic-config-value=matching.numTaskqueueReadPartitions=1",
     "--dynamic-config-value=matching.numTaskqueueWritePartitions=1",
 )
+# It has one connection to its database, so threads on more cores would mostly look for work.
+_GO_RUNTIME = {"GOMAXPROCS": "1", "GOGC": "200"}
 _USED_INDEXES = {"by_workflow_id", "by_status", "by_temporal_namespace_division"}
 
 
@@ -63,8 +66,7 @@ async def dev_server(settings: Settings, *, usual_ports: bool = True) -> AsyncIt
         supervisor = subprocess.Popen(
             [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py")), *command, *TUNING],
             cwd=folder.path,
-            # Given every core, Go keeps them busy looking for work while the worker waits for one.
-            env={"GOMAXPROCS": str(max((os.cpu_count() or 1) // 2, 1)), **os.environ},
+            env=_GO_RUNTIME | dict(os.environ),
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,

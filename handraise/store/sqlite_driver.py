@@ -50,6 +50,7 @@ class _Cursor(aiosqlite.Cursor):
 class _Connection(aiosqlite.Connection):
     _is_idle = False
     """Its thread is known to have nothing to do. A call that was cancelled may still be running there."""
+    _run_here = 0
 
     async def _execute(self, fn: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         self._is_idle = False
@@ -63,7 +64,9 @@ class _Connection(aiosqlite.Connection):
         return rest.startswith(ONE_ROW) and self._is_idle and (verb == "SELECT" or self.in_transaction)
 
     async def run_here(self, fn: Callable[[], Any]) -> Any:
-        await asyncio.sleep(0)  # So that a long row of these holds up no other task.
+        self._run_here += 1
+        if self._run_here % 16 == 0:  # So that a long row of these holds up no other task.
+            await asyncio.sleep(0)
         return fn()
 
     @contextmanager

@@ -11,7 +11,11 @@ from handraise.store.tables.requests import requests, steps
 from handraise.store.transaction import Reader, Transaction, one_row
 
 _BY_KEY = one_row(select(steps.c.step).where(steps.c.request == bindparam("request"), steps.c.key == bindparam("key")))
-_ON_REQUEST = one_row(update(requests).where(requests.c.id == bindparam("this")))
+_ADD_TO_REQUEST = one_row(
+    update(requests)
+    .where(requests.c.id == bindparam("this"))
+    .values(words=requests.c.words + bindparam("more_words"), **usage.added(requests))
+)
 
 
 async def find(db: Reader, request: str, kind: str, number: int) -> Step | None:
@@ -23,11 +27,10 @@ async def record(tx: Transaction, request: str, step: Step) -> Step:
     """Returns the step that stands: of two attempts at one step, the first. Every failure is kept."""
     key = f"{step.kind}:{uuid.uuid4().hex if step.kind == 'failure' else step.number}"
     added = await tx.insert_new(steps, request=request, key=key, step=step.stored())
-    values = usage.added(requests, step) if step.used() else {}
-    if added and step.kind == "draft" and step.draft:  # A search finds a draft even if another takes its place.
-        values["words"] = requests.c.words + f" {fold(step.draft)}"
-    if values:
-        await tx.run(_ON_REQUEST.values(values), this=request)
+    # A search finds a draft even if another takes its place.
+    words = f" {fold(step.draft)}" if added and step.kind == "draft" and step.draft else ""
+    if words or step.used():
+        await tx.run(_ADD_TO_REQUEST, this=request, more_words=words, **usage.amounts(step))
     return step if added else Step.model_validate(await tx.value(_BY_KEY, request=request, key=key))
 
 

@@ -2,17 +2,22 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Table, func
+from sqlalchemy import ColumnElement, Table, bindparam, func
 
 from handraise.core.drafting.usage import Usage
 
 _COUNTS = ("input_tokens", "output_tokens", "cached_tokens", "unpriced_calls")
 
 
-def added(table: Table, usage: Usage) -> dict[str, Any]:
-    """The values of an update. `cost` stays null until a call has a price."""
-    values = {name: table.c[name] + getattr(usage, name) for name in _COUNTS}
-    return values if usage.cost is None else values | {"cost": func.coalesce(table.c.cost, 0.0) + usage.cost}
+def added(table: Table) -> dict[str, Any]:
+    """The values of an update, which takes `amounts`. `cost` stays null until a call has a price."""
+    cost = bindparam("more_cost", type_=table.c.cost.type)
+    values: dict[str, Any] = {name: table.c[name] + bindparam(f"more_{name}") for name in _COUNTS}
+    return values | {"cost": func.coalesce(table.c.cost + cost, table.c.cost, cost)}
+
+
+def amounts(usage: Usage) -> dict[str, Any]:
+    return {f"more_{name}": getattr(usage, name) for name in (*_COUNTS, "cost")}
 
 
 def sums(table: Table) -> list[ColumnElement[Any]]:

@@ -38,6 +38,6 @@ async def test_only_a_marked_statement_that_needs_no_lock_runs_on_the_event_loop
             assert await db.value(one_row(write)) != here
 
             other = asyncio.create_task(asyncio.sleep(0))
-            for _ in range(3):
+            for _ in range(50):
                 await db.value(one_row(read))
             assert other.done()

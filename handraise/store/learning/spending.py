@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, func, insert, select, update
 from handraise.core.drafting.usage import Usage
 from handraise.store.tables.learning import learning_spending
 from handraise.store.transaction import Reader, Transaction, now
-from handraise.store.usage import added, sums
+from handraise.store.usage import added, amounts, sums
 
 _c = learning_spending.c
 
@@ -19,7 +19,7 @@ async def add(tx: Transaction, agent: str, run: int | None, usage: Usage) -> Non
     id = await tx.value(select(func.min(_c.id)).where(*(_c[name] == value for name, value in this.items())))
     if id is None:
         id = await tx.value(insert(learning_spending).values(this).returning(_c.id))
-    await tx.run(update(learning_spending).where(_c.id == id).values(added(learning_spending, usage)))
+    await tx.run(update(learning_spending).where(_c.id == id).values(added(learning_spending)), **amounts(usage))
 
 
 async def _total(db: Reader, *where: ColumnElement[bool]) -> Usage:
