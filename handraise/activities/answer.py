@@ -9,6 +9,7 @@ from handraise.activities.calls import CallOptions, once
 from handraise.activities.direct import request_of
 from handraise.activities.results import result_of
 from handraise.answers import lifecycle as answers
+from handraise.core.drafting.gate import Bar
 from handraise.core.drafting.loop import GateRules, Judged
 from handraise.core.drafting.verdict import Verdict
 from handraise.core.errors import NotFound
@@ -21,7 +22,7 @@ from handraise.drafting.pipeline import Pipeline
 from handraise.runtime.backend import Backend
 from handraise.store import requests, steps
 from handraise.store.requests import RequestRow
-from handraise.store.transaction import Reader
+from handraise.store.transaction import Reader, Transaction
 
 
 class Draft(Record):
@@ -45,6 +46,16 @@ class Plan(GateRules):
     uses_tools: bool = False
 
 
+class DraftToJudge(Draft):
+    bar: Bar | None = None
+    """The one in its plan. A step that an earlier version scheduled has none."""
+
+
+class Judgement(Judged):
+    result: dict[str, Any] | None = None
+    """The workflow's, if the draft passed and its release is recorded."""
+
+
 class Passed(Record):
     draft: Draft
     verdict: Verdict
@@ -59,6 +70,11 @@ class RedraftWanted(Record):
     id: str
     number: int
     give_up: bool = False
+
+
+def _judgement(step: Step, result: dict[str, Any] | None = None) -> Judgement:
+    assert step.verdict is not None
+    return Judgement(verdict=step.verdict.for_gate(), result=result, **dict(step.detail))
 
 
 async def _recorded(db: Reader, draft: Draft, kind: str = "draft") -> Step:
@@ -113,15 +129,22 @@ class AnswerActivities:
         return draft
 
     @activity.defn
-    async def judge(self, draft: Draft) -> Judged:
+    async def judge(self, draft: DraftToJudge) -> Judgement:
+        """A draft that passes is released with its verdict, so that its caller waits for no more trips to Temporal."""
+        result: dict[str, Any] | None = None
+
         async def make(request: RequestRow, policy: Policy) -> Step:
             async with self._backend.store.read() as db:
                 context, drafted = await context_of(db, request), await _recorded(db, draft)
             text = drafted.draft or ""
             return await self._pipeline.judge(policy, request.query, context, text, confidence=drafted.confidence)
 
-        step = await once(self._backend, draft.id, "verdict", draft.number, make)
-        return Judged.model_validate({"verdict": step.verdict and step.verdict.for_gate(), **dict(step.detail)})
+        async def release_if_passed(tx: Transaction, step: Step) -> None:
+            nonlocal result
+            if draft.bar and (judged := _judgement(step)).passes(draft.bar):
+                result = result_of(await self._release(tx, Passed(draft=draft, verdict=judged.verdict)))
+
+        return _judgement(await once(self._backend, draft.id, "verdict", draft.number, make, release_if_passed), result)
 
     @activity.defn
     async def ask_for_revision(self, drafting: Draft) -> None:
@@ -146,12 +169,13 @@ class AnswerActivities:
 
     @activity.defn
     async def release(self, passed: Passed) -> dict[str, Any]:
-        """Record a draft that passed the gate as the answer, unless a cancel came first."""
         async with self._backend.store.write() as tx:
-            request = await requests.lock(tx, passed.draft.id)
-            if request.status == "running":
-                text = (await _recorded(tx, passed.draft)).draft or ""
-                request = await answers.release(self._backend, tx, request, text, passed.verdict)
-            else:
-                request = await requests.change(tx, request, live=False, wake=False)
-        return result_of(request)
+            return result_of(await self._release(tx, passed))
+
+    async def _release(self, tx: Transaction, passed: Passed) -> RequestRow:
+        """Record a draft that passed the gate as the answer, unless a cancel came first."""
+        request = await requests.lock(tx, passed.draft.id)
+        if request.status != "running":
+            return await requests.change(tx, request, live=False, wake=False)
+        text = (await _recorded(tx, passed.draft)).draft or ""
+        return await answers.release(self._backend, tx, request, text, passed.verdict)

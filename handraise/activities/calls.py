@@ -21,7 +21,7 @@ from handraise.core.text import excerpt
 from handraise.runtime.backend import Backend
 from handraise.store import requests, steps
 from handraise.store.requests import RequestRow
-from handraise.store.transaction import now
+from handraise.store.transaction import Transaction, now
 from handraise.telemetry.traces import traced
 
 log = logging.getLogger(__name__)
@@ -76,9 +76,17 @@ def for_temporal(failure: ModelFailure) -> ApplicationError:
 
 
 async def once(
-    backend: Backend, id: str, kind: str, number: int, make: Callable[[RequestRow, Policy], Awaitable[Step]]
+    backend: Backend,
+    id: str,
+    kind: str,
+    number: int,
+    make: Callable[[RequestRow, Policy], Awaitable[Step]],
+    then: Callable[[Transaction, Step], Awaitable[None]] | None = None,
 ) -> Step:
-    """The recorded step, or else the one that `make` gives, now recorded. A failure is recorded too."""
+    """The recorded step, or else the one that `make` gives, now recorded. A failure is recorded too.
+
+    `then` runs in the transaction that records the step, and so not for one that an earlier attempt recorded.
+    """
     async with heartbeating():
         async with backend.store.read() as db:
             if recorded := await steps.find(db, id, kind, number):
@@ -106,4 +114,7 @@ async def once(
             log.warning("The %s of request %s failed. Its timeline has the cause.", kind, id)
             raise for_temporal(failure) from None
         async with backend.store.write() as tx:
-            return await steps.record(tx, id, step.model_copy(update={"number": number}))
+            step = await steps.record(tx, id, step.model_copy(update={"number": number}))
+            if then:
+                await then(tx, step)
+        return step

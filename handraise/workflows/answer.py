@@ -7,9 +7,9 @@ from typing import Any
 from temporalio import workflow
 from temporalio.common import RawValue
 
-from handraise.activities.answer import AnswerActivities, Draft, Passed, Plan, RedraftWanted
+from handraise.activities.answer import AnswerActivities, Draft, DraftToJudge, Passed, Plan, RedraftWanted
 from handraise.activities.review import ReviewActivities, ReviewToOpen
-from handraise.core.drafting.loop import Judged, draft_judge_and_gate
+from handraise.core.drafting.loop import Judged, Outcome, draft_judge_and_gate
 from handraise.workflows.review import NO_INPUT, RequestWorkflow
 from handraise.workflows.steps import bookkeep, call_model
 from handraise.workflows.tool_loop import draft_with_tools
@@ -24,20 +24,15 @@ class AnswerWorkflow(RequestWorkflow):
             # A request that is started again goes on from where the store says it is.
             working = plan.status == "running" or (plan.status == "waiting" and (await self.review()).retried)
             while working:
-                found = await self._draft_judge_and_gate(plan)
-                if isinstance(found, Passed):
-                    return await bookkeep(AnswerActivities.release, found, "Record the release")
-                await bookkeep(ReviewActivities.open_review, found, f"Hold for review: {found.hold.cause}")
+                steps = _Activities(self, plan)
+                outcome = await draft_judge_and_gate(steps, plan)
+                if outcome.hold is None:
+                    return await steps.release(outcome)
+                review = ReviewToOpen(id=self.id, hold=outcome.hold, number=outcome.number)
+                await bookkeep(ReviewActivities.open_review, review, f"Hold for review: {outcome.hold.cause}")
                 if working := (await self.review()).retried:
                     self.keep_history_short()
             return await bookkeep(ReviewActivities.record, self.id, "Record the outcome")
-
-    async def _draft_judge_and_gate(self, plan: Plan) -> Passed | ReviewToOpen:
-        outcome = await draft_judge_and_gate(_Activities(self, plan), plan)
-        if outcome.hold:
-            return ReviewToOpen(id=self.id, hold=outcome.hold, number=outcome.number)
-        assert outcome.verdict is not None
-        return Passed(draft=Draft(id=self.id, number=outcome.number or 0), verdict=outcome.verdict)
 
 
 @dataclass
@@ -46,6 +41,7 @@ class _Activities:
 
     answer: RequestWorkflow
     plan: Plan
+    result: dict[str, Any] | None = None
 
     async def draft(self, number: int) -> bool:
         plan, draft = self.plan, Draft(id=self.plan.id, number=number)
@@ -60,8 +56,16 @@ class _Activities:
         return True
 
     async def judge(self, number: int) -> Judged:
-        draft = Draft(id=self.plan.id, number=number)
-        return await call_model(AnswerActivities.judge, draft, self.plan.judge, f"Judge draft {number + 1}")
+        draft = DraftToJudge(id=self.plan.id, number=number, bar=self.plan.bar)
+        judged = await call_model(AnswerActivities.judge, draft, self.plan.judge, f"Judge draft {number + 1}")
+        self.result = judged.result
+        return judged
+
+    async def release(self, outcome: Outcome) -> dict[str, Any]:
+        """The judge's step has done this and said so, unless its worker died and it was repeated."""
+        assert outcome.verdict is not None
+        passed = Passed(draft=Draft(id=self.plan.id, number=outcome.number or 0), verdict=outcome.verdict)
+        return self.result or await bookkeep(AnswerActivities.release, passed, "Record the release")
 
     async def _ask_caller(self, draft: Draft) -> bool:
         await bookkeep(AnswerActivities.ask_for_revision, draft, "Ask the caller to redraft")

@@ -1,6 +1,12 @@
+import asyncio
+from datetime import timedelta
+
 import pytest
+from temporalio import activity
+from temporalio.exceptions import ApplicationError
 
 from handraise import Context, Invalid, Verdict
+from handraise.activities import answer as answer_steps
 from handraise.testing import ScriptedJudge, ScriptedModel
 from tests.support.service import agent
 
@@ -13,7 +19,31 @@ async def test_sure_answer_is_released(start):
 
     assert (response.status, response.outcome, response.answered_by) == ("done", "released", "agent")
     assert (response.answer, response.policy_version) == ("We open at nine.", 1)
-    await service.keep_history(response.id, "answer/released")
+    await service.keep_history(response.id, "answer/released-with-its-verdict")
+
+
+@pytest.mark.both_databases
+async def test_a_caller_has_its_answer_before_the_judges_step_ends_and_a_repeat_pays_nothing(start, monkeypatch):
+    answered, once = asyncio.Event(), answer_steps.once
+
+    async def dies_after_the_verdict(backend, id, kind, *more):
+        step = await once(backend, id, kind, *more)
+        if kind == "verdict" and activity.info().attempt == 1:
+            await answered.wait()
+            raise ApplicationError("The worker died.", next_retry_delay=timedelta(milliseconds=1))
+        return step
+
+    monkeypatch.setattr(answer_steps, "once", dies_after_the_verdict)
+    judge = ScriptedJudge(0.9)
+    service = await start(agent("We open at nine.", judge))
+
+    response = await service.client.ask("support", "When do you open?")
+    answered.set()
+
+    assert (response.outcome, response.answer) == ("released", "We open at nine.")
+    assert await service.temporal.get_workflow_handle(response.id).result() == response.model_dump(mode="json")
+    assert len(judge.calls) == 1
+    await service.keep_history(response.id, "answer/released-after-a-repeat")
 
 
 @pytest.mark.both_databases

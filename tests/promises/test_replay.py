@@ -29,7 +29,7 @@ async def test_the_sandbox_catches_nondeterminism_that_changes_no_step(tmp_path,
     package = Path(handraise.__file__).parent
     shutil.copytree(package, tmp_path / "handraise", ignore=shutil.ignore_patterns("__pycache__", "dashboard"))
     file = tmp_path / "handraise" / module
-    text, count = re.subn(r"(?m)^( +)(gate = route|outcome = await)", rf"\1{planted}\n\g<0>", file.read_text())
+    text, count = re.subn(r"(?m)^( +)(if judged.passes|outcome = await)", rf"\1{planted}\n\g<0>", file.read_text())
     assert count == 1
     file.write_text(text)
     monkeypatch.syspath_prepend(tmp_path)

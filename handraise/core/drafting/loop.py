@@ -29,6 +29,9 @@ class Judged(Record):
     in_options: bool = True
     fits_schema: bool = True
 
+    def passes(self, bar: Bar) -> bool:
+        return self.fits_schema and route(self.verdict, bar, in_options=self.in_options).route is Route.RELEASE
+
 
 class Steps(Protocol):
     """Drafts are numbered from 0, and the steps keep their text. A step that fails for good raises `ModelFailure`."""
@@ -73,11 +76,11 @@ async def draft_judge_and_gate(steps: Steps, rules: GateRules, *, judge_last: bo
             return Outcome(number, hold=failed("judge_failed", "The judge", failure), failure=failure)
 
         verdict = judged.verdict
+        if judged.passes(rules.bar):
+            return Outcome(number, verdict)
         gate = route(verdict, rules.bar, hard_fail=rules.hard_fail, revisions_left=left, in_options=judged.in_options)
         if not judged.fits_schema:
             gate = _unfit(verdict, revisions_left=left)
-        if gate.route is Route.RELEASE:
-            return Outcome(number, verdict)
         hold = Hold(cause=gate.cause or "low_score", reason=gate.reason)
         if gate.route is Route.REVIEW:
             return Outcome(number, verdict, hold)
