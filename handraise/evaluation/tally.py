@@ -87,19 +87,7 @@ class Tally:
         points, above = [], Counter[bool | None]()
         for step in range(99, -1, -1):
             above.update({wrong: self._by_hundredth[step, wrong] for wrong in (True, False, None)})
-            checked = above[True] + above[False]
-            rate = estimate(above[True], checked)
-            points.append(
-                Point(
-                    threshold=step / 100,
-                    released=above.total() / self.rows,
-                    checked=checked,
-                    wrong=above[True],
-                    error_rate=rate.value,
-                    low=rate.low,
-                    high=rate.high,
-                )
-            )
+            points.append(Point.of(step / 100, above.total() / self.rows, above[True] + above[False], above[True]))
         return points
 
 

@@ -1,7 +1,5 @@
 """Running a query through a version with nobody waiting for the answer: for a case, or for the pool."""
 
-from typing import Any
-
 from handraise.core.drafting.gate import Bar
 from handraise.core.drafting.loop import GateRules, draft_judge_and_gate
 from handraise.core.drafting.options import choice_of
@@ -37,9 +35,9 @@ async def judged(
     confidence: float | None = None,
     case: Case | None = None,
 ) -> Verdict:
-    known: dict[str, Any] = {"expected": case and case.expected, "hint": case and case.hint}
+    expected, hint = (case.expected, case.hint) if case else (None, None)
     try:
-        step = await pipeline.judge(policy, query, context, draft, confidence=confidence, **known)
+        step = await pipeline.judge(policy, query, context, draft, confidence=confidence, expected=expected, hint=hint)
     except ModelFailure as failure:
         raise _of_the_judge(failure) from None
     assert step.verdict is not None

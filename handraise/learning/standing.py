@@ -4,7 +4,7 @@ from handraise.core.drafting.gate import Bar, Gate
 from handraise.core.learning.policy import Policy
 from handraise.core.learning.proving import evidence_for, scored
 from handraise.core.learning.spot_check import Point, ProofStanding
-from handraise.core.proof import CONFIDENCE, DEFAULT_RATE, error_interval
+from handraise.core.proof import CONFIDENCE, DEFAULT_RATE
 from handraise.drafting.proofs import Proofs, adopted_checks, checks_of
 from handraise.runtime.backend import Backend
 from handraise.store.learning import gate_state, spot_checks
@@ -13,10 +13,7 @@ from handraise.store.transaction import Reader
 
 def _point(threshold: float, scores: list[tuple[float, bool]], checks: int) -> Point:
     released = [wrong for score, wrong in scores if score >= threshold]
-    count, wrong = len(released), sum(released)
-    low, high = error_interval(wrong, count)
-    share, rate = count / max(checks, 1), wrong / count if count else None
-    return Point(threshold=threshold, released=share, checked=count, wrong=wrong, error_rate=rate, low=low, high=high)
+    return Point.of(threshold, len(released) / max(checks, 1), len(released), sum(released))
 
 
 async def standing(backend: Backend, db: Reader, policy: Policy) -> ProofStanding:

@@ -55,7 +55,9 @@ class Blame(Record):
     reason: str
 
 
-class Report(Record):
+class RunFacts(Record):
+    """What a run's row and its report share."""
+
     id: int
     agent: str
     trigger: Trigger
@@ -64,6 +66,9 @@ class Report(Record):
     finished_at: datetime | None = None
     outcome: RunOutcome
     summary: str
+
+
+class Report(RunFacts):
     base: int | None = None
     """The version that was active when it began."""
     version: int | None = None

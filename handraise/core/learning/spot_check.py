@@ -1,10 +1,11 @@
 """The pool of spot checks, and what it shows."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from handraise.core.drafting.prompt import Context
 from handraise.core.fields import Record
+from handraise.core.proof import error_interval
 from handraise.core.reviews import Choice
 
 CheckState = Literal["open", "decided"]
@@ -51,6 +52,14 @@ class Point(Record):
     low: float
     high: float
     """With `low`, the error rate's 90% interval."""
+
+    @classmethod
+    def of(cls, threshold: float, share: float, checked: int, wrong: int) -> Self:
+        low, high = error_interval(wrong, checked)
+        rate = wrong / checked if checked else None
+        return cls(
+            threshold=threshold, released=share, checked=checked, wrong=wrong, error_rate=rate, low=low, high=high
+        )
 
 
 class ProofStanding(Record):

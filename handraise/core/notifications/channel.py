@@ -42,16 +42,11 @@ Occasion = Literal[
 class Subject(Protocol):
     """The request that an event is about."""
 
-    @property
-    def kind(self) -> Kind: ...
-    @property
-    def caller(self) -> str: ...
-    @property
-    def group(self) -> str | None: ...
-    @property
-    def escalated_to(self) -> str | None: ...
-    @property
-    def trial(self) -> bool: ...
+    kind: Kind
+    caller: str
+    group: str | None
+    escalated_to: str | None
+    trial: bool
 
 
 class _Channel(Section):

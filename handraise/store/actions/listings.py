@@ -26,7 +26,7 @@ async def granted(db: Reader, request: RequestRow, tool: str) -> list[tuple[str,
 
 
 async def earlier_calls(db: Reader, request: RequestRow, tool: str) -> list[Call]:
-    """The last calls that a person decided, or else of the last calls of all. Newest first."""
+    """The last calls that a person decided, or else the last calls of all. Newest first."""
     alike = (requests.c.agent == request.agent, requests.c.caller == request.caller, actions.c.tool == tool)
     calls = select(requests.c.body).join(actions).where(*alike, requests.c.id != request.id).limit(_CANDIDATES)
     decided = calls.where(actions.c.decided_at.is_not(None)).order_by(actions.c.decided_at.desc())

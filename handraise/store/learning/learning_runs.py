@@ -1,15 +1,13 @@
 """Learning runs, and the grades that they give. A grade that is here is never paid for again."""
 
-from datetime import datetime
 from typing import Any
 
 from sqlalchemy import RowMapping, delete, select, update
 
 from handraise.core.errors import NotFound
-from handraise.core.fields import Record
 from handraise.core.learning.candidate import Work
 from handraise.core.learning.example import KeptCase
-from handraise.core.learning.report import Grade, RunOutcome, Trigger
+from handraise.core.learning.report import Grade, RunFacts, RunOutcome, Trigger
 from handraise.core.page import Page
 from handraise.store.paging import page_by
 from handraise.store.tables.learning import cases, grades, learning_runs
@@ -18,16 +16,8 @@ from handraise.store.transaction import Reader, Transaction, now
 _c = learning_runs.c
 
 
-class LearningRunRow(Record):
-    id: int
-    agent: str
+class LearningRunRow(RunFacts):
     workflow: str
-    trigger: Trigger
-    started_by: str
-    started_at: datetime
-    finished_at: datetime | None
-    outcome: RunOutcome
-    summary: str
     work: Work | None
 
 
