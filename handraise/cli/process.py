@@ -10,6 +10,7 @@ from pathlib import Path
 
 import click
 
+from handraise.cli.common import stacked
 from handraise.config import Config
 from handraise.folder import CONFIG_FILE
 from handraise.models.functions import use_own_loop
@@ -19,24 +20,24 @@ config_option = click.option(
 )
 
 
-def log_options(command: Callable[..., None]) -> Callable[..., None]:
-    level = click.option(
+log_options = stacked(
+    click.option(
         "--log-level",
         type=click.Choice(["debug", "info", "warning"], case_sensitive=False),
         default="info",
         show_default=True,
         envvar="HANDRAISE_LOG_LEVEL",
         help="debug adds a line for each event.",
-    )
-    format = click.option(
+    ),
+    click.option(
         "--log-format",
         type=click.Choice(["json", "text"], case_sensitive=False),
         default="json",
         show_default=True,
         envvar="HANDRAISE_LOG_FORMAT",
         help="text shows errors' own messages, which may quote users.",
-    )
-    return level(format(command))
+    ),
+)
 
 
 def load_config(path: str | None, *, optional: bool = False) -> Config:
