@@ -169,6 +169,7 @@ async def start(request, settings, migrated):
     from tests.support import lean
 
     reuse.share_routes()
+    started = []
     async with AsyncExitStack() as everything:
         patch = everything.enter_context(pytest.MonkeyPatch.context())
         lean.few_pollers(patch)
@@ -184,6 +185,9 @@ async def start(request, settings, migrated):
                 await migrated.put_in(settings.folder)
             stack = await everything.enter_async_context(AsyncExitStack())
             backend, client = await stack.enter_async_context(embedded(config, settings, worker=worker))
-            return Service(backend, client, stack)
+            started.append(service := Service(backend, client, stack))
+            if worker and len(started) == 1:
+                await service.first_proofs()
+            return service
 
         yield start

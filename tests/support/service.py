@@ -5,10 +5,12 @@ import json
 import os
 import ssl
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 import httpx2
+from temporalio.service import RPCError
 
 from handraise.client import Client
 from handraise.core.agent import Agent
@@ -63,6 +65,13 @@ class Service:
 
     async def stop(self):
         await self.stack.aclose()
+
+    async def first_proofs(self):
+        """Wait for the runs that a start begins for each `max_error`. They would race a test for what it adds."""
+        for name, described in self.backend.config.agents.items():
+            if described.gate.max_error is not None:
+                with suppress(RPCError):  # A start does not wait long for a busy Temporal to begin one.
+                    await self.temporal.get_workflow_handle(self.backend.engine.own_id(f"learn/{name}/proof")).result()
 
     async def token(self, name, role, groups=(), agents=()):
         body = {"name": name, "role": role, "groups": groups, "agents": agents}
