@@ -7,18 +7,20 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager, suppress
 from typing import Any, TypeVar
 
-from sqlalchemy import func, select
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.ext.asyncio import AsyncEngine
 
 from handraise.store.postgres import PING_SECONDS
 from handraise.store.tables.requests import events
-from handraise.store.transaction import Reader, Transaction
+from handraise.store.transaction import Reader, Transaction, one_row
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 _CHANNEL = "handraise"
 _PING_EVERY = 10
+_LAST = one_row(select(func.max(events.c.id)))
+_AFTER = select(events.c.id, events.c.request).where(events.c.id > bindparam("last"))
 
 
 class Feed:
@@ -110,14 +112,19 @@ class Feed:
                 await connection.invalidate()
 
     async def _tail(self) -> None:
-        """SQLite cannot notify. One query per process covers every waiter."""
-        async with self._read() as db:
-            last = await db.value(select(func.max(events.c.id))) or 0
-        self.wake(list(self._watchers))
+        """SQLite cannot notify. One query per process covers every waiter, and with none there is no query."""
+        last: int | None = None
         while True:
+            if not self._watchers:
+                last = None
+            elif last is None:
+                async with self._read() as db:
+                    last = await db.value(_LAST) or 0
+                self.wake(list(self._watchers))  # For whatever happened while nobody looked.
+            else:
+                async with self._read() as db:
+                    new = await db.rows(_AFTER, last=last)
+                if new:
+                    last = max(row["id"] for row in new)
+                    self.wake(row["request"] for row in new)
             await asyncio.sleep(0.05 if self._shared else 2)
-            async with self._read() as db:
-                new = await db.rows(select(events.c.id, events.c.request).where(events.c.id > last))
-            if new:
-                last = max(row["id"] for row in new)
-                self.wake(row["request"] for row in new)
