@@ -2,8 +2,10 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import lru_cache
 
-_NOT_PLAIN = re.compile(r"[^\n\t -~]")
+_NOT_PLAIN = re.compile(r"[^\n\t -~]+")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # Unicode's default-ignorable characters that are not in a control or format category.
 _BLANK = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
@@ -13,22 +15,32 @@ def _is_invisible(char: str) -> bool:
     return unicodedata.category(char) in ("Cc", "Cf", "Cs", "Zl", "Zp") or bool(_BLANK.match(char))
 
 
+@lru_cache(maxsize=8192)
+def _folded(char: str) -> str:
+    if char.isspace():
+        return " "
+    return "" if _is_invisible(char) or "\u0300" <= char <= "\u036f" else char
+
+
+@lru_cache(maxsize=8192)
+def _shown(char: str) -> str:
+    return f"\\u{{{ord(char):x}}}" if _is_invisible(char) else char
+
+
+def _replaced(text: str, replace: Callable[[str], str]) -> str:
+    """With each character that is not plain ASCII replaced."""
+    return _NOT_PLAIN.sub(lambda run: "".join(map(replace, run[0])), text)
+
+
 def fold(text: str) -> str:
     """One spelling for every letter case and Unicode form, without accents or invisible characters."""
-
-    def keep(match: re.Match[str]) -> str:
-        char = match[0]
-        if char.isspace():
-            return " "
-        return "" if _is_invisible(char) or "\u0300" <= char <= "\u036f" else char
-
     plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
-    return " ".join(unicodedata.normalize("NFC", _NOT_PLAIN.sub(keep, plain)).split())
+    return " ".join(unicodedata.normalize("NFC", _replaced(plain, _folded)).split())
 
 
 def visible(text: str) -> str:
     """Spell out control and invisible characters, so that text can neither drive a terminal nor hide anything."""
-    return _NOT_PLAIN.sub(lambda m: f"\\u{{{ord(m[0]):x}}}" if _is_invisible(m[0]) else m[0], text)
+    return _replaced(text, _shown)
 
 
 def unstorable(text: str) -> str | None:
