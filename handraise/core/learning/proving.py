@@ -63,8 +63,9 @@ def proven(checks: Sequence[Checked], gate: Gate, fitted: FittedGate | None) -> 
 
 def proves_more(checks: Sequence[Checked], gate: Gate, new: FittedGate | None, old: FittedGate | None) -> bool:
     """Whether `new` should take the place of `old`. None is the judge's score alone, which a fit must also beat."""
-    return proven(checks, gate, new).released > max(
-        proven(checks, gate, rival).released for rival in (old, None) if rival != new
+    released = proven(checks, gate, new).released
+    return released > 0 and all(
+        released > proven(checks, gate, rival).released for rival in (old, None) if rival != new
     )
 
 
