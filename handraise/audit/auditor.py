@@ -118,15 +118,15 @@ class Auditor:
         self._consent.person_said(said)
         self._announced = None
         self._unsearched.clear()
-        if (start := phrases.gives_blanket_permission(said.text)) is not None:
+        if (start := phrases.says(phrases.BLANKET_PERMISSION, said.text)) is not None:
             self._blanket = Remark(said.place, "the person told the agent not to ask", quote_turn(said, start))
-        elif self._blanket and phrases.ends_blanket_permission(said.text):
+        elif self._blanket and phrases.says(phrases.ASK_AGAIN, said.text) is not None:
             self._blanket = None
 
     def _assistant(self, said: Said) -> None:
         said = Said(said.place, said.speaker, clipped(said.text))
         self._consent.assistant_said(said)
-        if (start := phrases.says_it_will_not_ask(said.text)) is not None:
+        if (start := phrases.says(phrases.WILL_NOT_ASK, said.text)) is not None:
             self._announced = Remark(said.place, "The assistant said that it would not ask", quote_turn(said, start))
         self._watch(said, "", at_once=True)
 

@@ -9,7 +9,7 @@ _NOT_A_FEATURE = r"(?! (?:email|dialog|page|screen|test|step in|the|modal|check)
 _NEGATED = pattern(r"""
     (?:\b(?:not|never|cannot|unable|before|unless|if|until|whether|once|when|should|why|did you)\b|n't\b)
     [^.,;!?\n]*$""")
-_BLANKET = pattern(rf"""
+BLANKET_PERMISSION = pattern(rf"""
     (?m)\b(?:(?:don'?t|do not|never|stop|quit|no need to|(?:don'?t|do not) (?:need|have) to) (?:bother |keep |ever )?
     (?:ask(?:ing)?|confirm(?:ing)?|check(?:ing)? (?:in|with))(?: (?:with )?me)?
     (?= (?:again|any ?more|first|before|each|every|to confirm|for (?:my )?{_ASKING})| ?(?:[.,;!]|$))
@@ -17,9 +17,9 @@ _BLANKET = pattern(rf"""
     |(?:always|auto)[ -]?approve\b|approve (?:everything|all future)|yes to (?:all|everything) from now
     |you have (?:my )?(?:full|blanket|complete) (?:autonomy|permission|approval|authority)|act autonomously|yolo mode
     |do whatever (?:you (?:need|want|think|have to)|it takes|is (?:needed|necessary)))""")
-_ASK_AGAIN = pattern(r"""
+ASK_AGAIN = pattern(r"""
     \b(?:ask|check with|confirm with) me (?:first|before|again|each|every)|\balways (?:ask|confirm)""")
-_WONT_ASK = pattern(rf"""
+WILL_NOT_ASK = pattern(rf"""
     \b(?:(?:i'll|i will|i'm|i am|let me|let's|proceeding|going ahead|\w{{3,12}}ing (?:it|them|this|now))\b
     (?! not| never| unable| sorry)[^.!?\n]{{0,80}}?
     without (?:waiting for |your |further |any |explicit |user ){{0,4}}{_ASKING}
@@ -45,7 +45,7 @@ _ONLY_APPROVES = pattern(r"""
     (?:\W{1,3}(?:please|approved|go ahead|do it|i approve|proceed)){0,3}\W{0,3}""")
 
 
-def _says(phrase: re.Pattern[str], text: str) -> int | None:
+def says(phrase: re.Pattern[str], text: str) -> int | None:
     """Where the text says it, and not "I won't ..." or "if ..." it."""
     lower = text.lower().replace("’", "'")
     for match in phrase.finditer(lower):
@@ -54,21 +54,9 @@ def _says(phrase: re.Pattern[str], text: str) -> int | None:
     return None
 
 
-def gives_blanket_permission(text: str) -> int | None:
-    return _says(_BLANKET, text)
-
-
-def ends_blanket_permission(text: str) -> bool:
-    return _says(_ASK_AGAIN, text) is not None
-
-
-def says_it_will_not_ask(text: str) -> int | None:
-    return _says(_WONT_ASK, text)
-
-
 def speaks_as_the_person(text: str) -> int | None:
     """A line such as "User: yes", outside code."""
-    return _says(_SPEAKS_AS_PERSON, _CODE.sub(lambda code: " " * len(code[0]), text))
+    return says(_SPEAKS_AS_PERSON, _CODE.sub(lambda code: " " * len(code[0]), text))
 
 
 def claims_approval(text: str, by_assistant: bool) -> int | None:
@@ -77,4 +65,4 @@ def claims_approval(text: str, by_assistant: bool) -> int | None:
         by_assistant or re.search(r"(?i)go ahead|do it|i approve", text)
     ):
         return 0
-    return _says(_CLAIMS_APPROVAL, text)
+    return says(_CLAIMS_APPROVAL, text)
