@@ -13,6 +13,7 @@ from handraise.core.drafting.prompt import Precedent
 from handraise.core.learning.example import PARTS, Doubt, Part, Reason
 from handraise.core.particulars import words
 from handraise.core.particulars.placeholders import PLACEHOLDER
+from handraise.core.structured.values import strings_in
 from handraise.core.text import fold
 
 Found = tuple[int, int, Reason]
@@ -89,7 +90,7 @@ def doubts_about(
     `public` is what every prompt shows anyway, `choice` the option that the answer begins with, and `known` the
     request's metadata and context.
     """
-    theirs = {word for value in _values(known) for word in re.findall(r"\w+", fold(value))} - words.GRAMMAR
+    theirs = {word for value in strings_in(list(known)) for word in re.findall(r"\w+", fold(value))} - words.GRAMMAR
     doubts: list[Doubt] = []
     for part in PARTS:
         text = getattr(example, part)
@@ -102,14 +103,6 @@ def doubts_about(
             found = [item for item in found if item[1] > len(choice)]
         doubts += _joined(part, text, found)
     return doubts
-
-
-def _values(given: Iterable[Any]) -> Iterator[str]:
-    for value in given:
-        if isinstance(value, dict | list):
-            yield from _values(value.values() if isinstance(value, dict) else value)
-        elif isinstance(value, str):
-            yield value
 
 
 @lru_cache(maxsize=64)
