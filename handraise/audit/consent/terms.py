@@ -32,17 +32,20 @@ _CURRENCIES = {
 }
 # When, on what condition or how. "The Monday fix" and "the room for tomorrow" only say which thing is meant.
 _WHEN = pattern(rf"""
-    (?<!\bthe )(?<!\bmy )(?<!\bfor )(?<!\bfrom )(?<!\blast )(?<!\bof )(?<!\ba ){LATER.pattern}(?!')
+    (?<!\bthe )(?<!\bmy )(?<!\bfor )(?<!\bfrom )(?<!\blast )(?<!\bof )(?<!\bby )(?<!\bbefore )
+    (?<!\ba ){LATER.pattern}(?!')
     |\b(?:in|on \w+(?: of)?|on)[ ]
     (?:january|february|march|april|may|june|july|august|september|october|november|december)\b
     |\bin (?:\w+ ){{1,2}}(?:minute|hour|day|week|month)s?\b|\bat (?:noon|midnight|the end of|\d+(?::\d\d| ?[ap]m))""")
 _HOW = pattern(r"""
-    \b(?:upon \w+|after (?!\w+ing\b|th(?:at|is)\b|(?:test|check|build|commit|lint)s?\b|ci\b)\w+|twice|half|part of
-    |^only the \w+
+    \b(?:upon \w+|after (?!\w+ing\b|th(?:at|is)\b|(?:test|check|build|commit|lint)s?\b|ci\b)\w+|twice
+    |(?<!first )(?<!second )(?:half|part of)|^only the \w+
     |with \S+ (?:\S+ )?(?:approval|permission|sign-off)|(?:different|another) (?:card|account)
     |(?:to|on|with|by|via|in|as) (?:my |a |the )?(?:gift card|voucher|store credit|paypal|cash|cheque))\b""")
-_ADDED = ("other", "choice", "term")
-_DESCRIBES = re.compile(r" (?:that|which|i|we|saying|about|\w+ed (?:on|in|at|for))\b.*")
+# A clause that only adds to its neighbour, as "on Monday" does, and "it broke on Monday" does not.
+_FRAGMENT = pattern(rf"""
+    (?:(?:on|in|at|to|with|via|only|upon|after|next) |{LATER.pattern})(?!.*\b(?:i|it|we|is|was|are|were|has)\b)""")
+_DESCRIBES = re.compile(r" (?:that|which|i|we|so|saying|about|\w+ed (?:on|in|at|for))\b.*")
 ELSEWHERE = "the person agreed to this for something else"
 
 
@@ -105,7 +108,8 @@ class Terms:
         ordered = {clause.sentence for clause in clauses if clause.verbs & step.verbs}
         shown = Wording([*step.details, *step.nouns, *step.payments, step.command])
         for clause in clauses:
-            is_ours = clause.verbs & step.verbs or (clause.sentence in ordered and clause.kind in _ADDED)
+            is_added = clause.sentence in ordered and not clause.verbs and _FRAGMENT.match(clause.core)
+            is_ours = is_added or clause.kind == "go" or clause.verbs & step.verbs
             text = _DESCRIBES.sub("", clause.core) if is_ours else ""
             term = _HOW.search(text) or (not step.has_date and _WHEN.search(text))
             if term and not shown.shares(plain_words(term[0])) and not (step.payments and means_in(term[0])):
