@@ -31,7 +31,8 @@ _MODULE_SYNTAX = re.compile(r"^import [^;]*;\n|^export ", re.MULTILINE)
 def panel_html() -> str:
     """One document with no outside parts, since a host's sandbox has no network."""
     folder = files("handraise.inbox") / "panel"
-    sources = [files("handraise") / "dashboard" / "lib" / "invisible.js", *(folder / f"{name}.js" for name in _SCRIPTS)]
+    shared = files("handraise") / "dashboard" / "lib"
+    sources = [shared / "dom.js", shared / "invisible.js", *(folder / f"{name}.js" for name in _SCRIPTS)]
     script = "\n".join(_MODULE_SYNTAX.sub("", source.read_text("utf-8")) for source in sources)
     parts = {"/* style */": (folder / "panel.css").read_text("utf-8"), "/* script */": script}
     return re.sub(r"/\* \w+ \*/", lambda mark: parts[mark[0]], (folder / "panel.html").read_text("utf-8"))

@@ -1,16 +1,7 @@
-// Building elements. Text only ever becomes text nodes, so nothing that an agent wrote is read as markup.
+// The panel's small elements. Text only ever becomes text nodes, so nothing that an agent wrote is read as markup.
 
+import { h, svg } from "../../dashboard/lib/dom.js";
 import { countInvisible, revealed } from "../../dashboard/lib/invisible.js";
-
-export function h(tag, properties = {}, ...children) {
-  const element = document.createElement(tag);
-  for (const [name, value] of Object.entries(properties)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
-  }
-  element.append(...children.flat(Infinity).filter(Boolean));
-  return element;
-}
 
 const ICONS = {
   do: "M4 5.5A1.5 1.5 0 0 1 5.5 4h9A1.5 1.5 0 0 1 16 5.5v9a1.5 1.5 0 0 1-1.5 1.5h-9A1.5 1.5 0 0 1 4 14.5zM7.3 10.2l1.9 1.9 3.6-4",
@@ -30,19 +21,14 @@ const ICONS = {
 };
 
 export function icon(name) {
-  const [svg, path] = ["svg", "path"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
-  svg.setAttribute("viewBox", "0 0 20 20");
-  svg.setAttribute("aria-hidden", "true");
-  path.setAttribute("d", ICONS[name]);
-  svg.append(path);
-  return svg;
+  return svg("svg", { viewBox: "0 0 20 20", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
 }
 
 /** Text with `code` set apart and, given `open`, with addresses that open. A link always shows its own address. */
 export function prose(text, open) {
   return text.split(/(`[^`\n]{1,500}`|https?:\/\/[^\s<>"`]{0,2000}[^\s<>"`.,;:!?)])/).map((piece, index) => {
     if (index % 2 === 0) return revealed(piece);
-    if (piece.startsWith("`")) return h("code", {}, revealed(piece.slice(1, -1), true));
+    if (piece.startsWith("`")) return h("code", revealed(piece.slice(1, -1), true));
     // An address that hides a character does not open.
     return open && !countInvisible(piece) ? link(piece, open, {}, piece) : revealed(piece, true);
   });

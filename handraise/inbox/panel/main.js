@@ -1,7 +1,8 @@
 // The panel's state, and all that changes it.
 
+import { h } from "../../dashboard/lib/dom.js";
 import { callTool, connect, host, listen, request, sendMessage } from "./bridge.js";
-import { count, h } from "./dom.js";
+import { count } from "./dom.js";
 import { draftOf, drafts, keepDrafts, restoreDrafts } from "./drafts.js";
 import { page } from "./sections.js";
 import { decisionOf } from "./task.js";
@@ -285,7 +286,7 @@ listen("ui/notifications/tool-result", (result) => {
   const given = result._meta?.["handraise/panel"];
   if (!given) {
     // An error, or a host that drops `_meta`. The text says what there is to say, with the dashboard's address.
-    if (!pass) main.replaceChildren(h("p", { class: "detail" }, result.content?.[0]?.text));
+    if (!pass) main.replaceChildren(h("p.detail", result.content?.[0]?.text));
     return;
   }
   if (!pass) restoreDrafts(given.conversation);

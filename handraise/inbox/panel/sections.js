@@ -1,7 +1,8 @@
 // Everything on the page but the open tasks themselves.
 
+import { h } from "../../dashboard/lib/dom.js";
 import { revealed } from "../../dashboard/lib/invisible.js";
-import { button, count, h, icon, link, prose, relative } from "./dom.js";
+import { button, count, icon, link, prose, relative } from "./dom.js";
 import { drafts, typed } from "./drafts.js";
 import { taskItem } from "./task.js";
 
@@ -23,7 +24,7 @@ export function page(panel) {
     panel.toCopy && copyByHand(panel),
     !panel.writable && view.open.length > 0 && readOnly(panel),
     leftovers(panel),
-    tasks.length > 0 ? h("ul", { class: "tasks" }, tasks) : nothingOpen(),
+    tasks.length > 0 ? h("ul.tasks", tasks) : nothingOpen(),
     panel.writable && view.orphans.map((left) => recovery(left, panel)),
     view.unread.length > 0 && responses(panel),
     view.closed.length > 0 && earlier(panel),
@@ -38,10 +39,9 @@ function header(panel) {
   const words = { ended: "Conversation ended", idle: "Agent is idle", working: "Agent is working" };
   return h(
     "header",
-    {},
-    h("span", { class: "mark" }, icon("hand")),
+    h("span.mark", icon("hand")),
     h("h1", { id: "top", tabindex: -1 }, "My tasks"),
-    view.open.length > 0 && h("span", { class: "count" }, `${view.open.length} open`),
+    view.open.length > 0 && h("span.count", `${view.open.length} open`),
     h("span", { class: `activity ${activity ?? ""}` }, words[activity]),
     panel.live && refresh,
     link(
@@ -55,7 +55,7 @@ function header(panel) {
 
 function notice(tone, symbol, text, ...more) {
   const role = tone === "warning" ? "alert" : null;
-  return h("div", { class: `notice ${tone}`, role }, icon(symbol), h("p", {}, text), more);
+  return h("div", { class: `notice ${tone}`, role }, icon(symbol), h("p", text), more);
 }
 
 function readOnly(panel) {
@@ -64,24 +64,14 @@ function readOnly(panel) {
 }
 
 function nothingOpen() {
-  return h(
-    "div",
-    { class: "empty" },
-    h("strong", {}, "Nothing needs you right now"),
-    "When the agent has a question, it will be here.",
-  );
+  return h("div.empty", h("strong", "Nothing needs you right now"), "When the agent has a question, it will be here.");
 }
 
 function copyByHand(panel) {
   const area = h("textarea", { id: "by-hand", readonly: true, rows: 3, "aria-label": "Text to copy" });
   area.value = panel.toCopy;
   const close = button("copied", "small", () => panel.change({ toCopy: null }, "top"), "Close");
-  return h(
-    "div",
-    { class: "card" },
-    h("div", { class: "row" }, h("p", {}, "Copy this with your keyboard."), close),
-    area,
-  );
+  return h("div.card", h("div.row", h("p", "Copy this with your keyboard."), close), area);
 }
 
 function copyButton(id, text, panel, look = "small") {
@@ -96,13 +86,12 @@ function leftovers(panel) {
     .filter(([id, draft]) => !open.has(id) && typed(draft) && !panel.busy.has(id))
     .map(([id, draft]) =>
       h(
-        "div",
-        { class: "card leftover", role: "alert" },
-        h("p", {}, h("strong", {}, prose(draft.title)), " is no longer open, so this was not saved:"),
+        "div.card.leftover",
+        { role: "alert" },
+        h("p", h("strong", prose(draft.title)), " is no longer open, so this was not saved:"),
         h("blockquote", { dir: "auto", tabindex: 0 }, typed(draft)),
         h(
-          "div",
-          { class: "row" },
+          "div.row",
           copyButton(`copy-${id}`, typed(draft), panel),
           button(`discard-${id}`, "small quiet", () => panel.discard(id), "Discard"),
         ),
@@ -116,22 +105,20 @@ function recovery({ conversation, tasks }, panel) {
   const take = (id, some, label) => button(id, "small", () => panel.takeOver(conversation.id, some), label);
   const fits = open <= panel.view.room;
   const item = (task) =>
-    h("li", {}, h("span", { dir: "auto" }, prose(task.title)), !fits && take(`take-${task.id}`, [task], "Take over"));
+    h("li", h("span", { dir: "auto" }, prose(task.title)), !fits && take(`take-${task.id}`, [task], "Take over"));
   return h(
-    "section",
-    { class: "card recovery", "aria-label": "Left by an earlier conversation" },
+    "section.card.recovery",
+    { "aria-label": "Left by an earlier conversation" },
     h(
-      "div",
-      { class: "row" },
+      "div.row",
       h(
         "p",
-        {},
-        h("strong", {}, `An earlier conversation left ${left.filter(Boolean).join(" and ")}`),
-        h("span", { class: "facts" }, `Same project · ended ${relative(conversation.ended_at)}`),
+        h("strong", `An earlier conversation left ${left.filter(Boolean).join(" and ")}`),
+        h("span.facts", `Same project · ended ${relative(conversation.ended_at)}`),
       ),
       fits && take(`take-${conversation.id}`, tasks, "Take over"),
     ),
-    h("ul", {}, tasks.map(item)),
+    h("ul", tasks.map(item)),
   );
 }
 
@@ -145,17 +132,15 @@ function responses(panel) {
     "section",
     { "aria-labelledby": "responses" },
     h(
-      "div",
-      { class: "row caption" },
+      "div.row.caption",
       h("h2", { id: "responses" }, "Your responses"),
       saved.length > 0 && panel.canSend && button("send", "small", () => panel.send(saved), icon("send"), label),
     ),
     h(
-      "ul",
-      { class: "responses" },
+      "ul.responses",
       unread.map((response) => responseItem(response, panel)),
     ),
-    saved.length > 0 && h("p", { class: "facts below" }, `The agent gets saved responses ${collects}.`),
+    saved.length > 0 && h("p.facts.below", `The agent gets saved responses ${collects}.`),
   );
 }
 
@@ -164,21 +149,11 @@ function responseItem(response, panel) {
   const said = [RESULTS[response.result], response.answer, response.note].filter(Boolean).join(" · ");
   return h(
     "li",
-    {},
-    h(
-      "div",
-      { class: "said" },
-      h("span", { class: "facts", dir: "auto" }, prose(response.title)),
-      h("p", { dir: "auto" }, revealed(said)),
-    ),
+    h("div.said", h("span.facts", { dir: "auto" }, prose(response.title)), h("p", { dir: "auto" }, revealed(said))),
     h("span", { class: `state ${state}` }, icon(state === "sending" ? "saved" : state), STATES[state]),
     copyButton(`copy-${response.id}`, panel.view.copies[response.id], panel, "small quiet"),
     state === "unknown" &&
-      h(
-        "p",
-        { class: "aside" },
-        "It may not have arrived, and won’t be sent again. If it’s not in the chat, copy it there.",
-      ),
+      h("p.aside", "It may not have arrived, and won’t be sent again. If it’s not in the chat, copy it there."),
   );
 }
 
@@ -186,13 +161,12 @@ function earlier(panel) {
   const ended = (task) =>
     h(
       "li",
-      {},
-      h("div", { class: "said" }, h("span", { class: "facts", dir: "auto" }, prose(task.title))),
-      h("span", { class: "state" }, task.outcome === "expired" ? "Expired" : "Withdrawn"),
+      h("div.said", h("span.facts", { dir: "auto" }, prose(task.title))),
+      h("span.state", task.outcome === "expired" ? "Expired" : "Withdrawn"),
     );
   const items = panel.view.closed.map((task) => (task.response ? responseItem(task.response, panel) : ended(task)));
   const flip = () => panel.change({ showEarlier: !panel.showEarlier });
   const toggle = button("earlier", "fold", flip, `Earlier (${items.length})`, icon("down"));
   toggle.setAttribute("aria-expanded", panel.showEarlier);
-  return h("section", {}, h("h2", {}, toggle), panel.showEarlier && h("ul", { class: "responses" }, items));
+  return h("section", h("h2", toggle), panel.showEarlier && h("ul.responses", items));
 }

@@ -1,7 +1,8 @@
 // One open task: its line in the list and, unfolded, its form.
 
+import { h } from "../../dashboard/lib/dom.js";
 import { escapeInvisible } from "../../dashboard/lib/invisible.js";
-import { button, h, icon, prose, relative } from "./dom.js";
+import { button, icon, prose, relative } from "./dom.js";
 import { draftOf } from "./drafts.js";
 
 const KINDS = { do: "To do", answer: "Question", choose: "Choice" };
@@ -17,15 +18,13 @@ export function taskItem(task, panel) {
     () => panel.unfold(unfolded ? null : task.id),
     h("span", { class: `kind ${task.task_kind}` }, icon(task.task_kind)),
     h(
-      "span",
-      { class: "heading" },
-      h("span", { class: "title", dir: "auto" }, prose(task.title)),
+      "span.heading",
+      h("span.title", { dir: "auto" }, prose(task.title)),
       h(
-        "span",
-        { class: "facts" },
+        "span.facts",
         facts,
-        task.deadline && [" · ", h("span", { class: "due" }, `expires ${relative(task.deadline)}`)],
-        !unfolded && (draft.text || draft.reason) && [" · ", h("em", {}, "draft")],
+        task.deadline && [" · ", h("span.due", `expires ${relative(task.deadline)}`)],
+        !unfolded && (draft.text || draft.reason) && [" · ", h("em", "draft")],
       ),
     ),
     icon("down"),
@@ -34,23 +33,18 @@ export function taskItem(task, panel) {
   const body =
     unfolded &&
     h(
-      "div",
-      { class: "body" },
+      "div.body",
       task.detail &&
-        h(
-          "p",
-          { id: `detail-${task.id}`, class: "detail", dir: "auto", tabindex: 0 },
-          prose(task.detail, panel.openLink),
-        ),
+        h("p.detail", { id: `detail-${task.id}`, dir: "auto", tabindex: 0 }, prose(task.detail, panel.openLink)),
       panel.writable ? form(task, draft, panel) : readOnlyOptions(task),
     );
   const onkeydown = (event) => unfolded && panel.writable && onTaskKey(event, task, draft, panel);
-  return h("li", { class: unfolded ? "task unfolded" : "task", onkeydown }, h("h2", {}, head), body);
+  return h("li", { class: unfolded ? "task unfolded" : "task", onkeydown }, h("h2", head), body);
 }
 
 function readOnlyOptions(task) {
   const items = task.options.map((option) => h("li", { dir: "auto" }, prose(option)));
-  return items.length > 0 && h("ol", { class: "listed" }, items);
+  return items.length > 0 && h("ol.listed", items);
 }
 
 function onTaskKey(event, task, draft, panel) {
@@ -77,10 +71,10 @@ function form(task, draft, panel) {
     draft.declining ? field(task, draft, "reason", "Why are you declining?", 2, panel) : fields(task, draft, panel),
     problem &&
       h(
-        "div",
-        { class: "notice warning", role: "alert" },
+        "div.notice.warning",
+        { role: "alert" },
         icon("unknown"),
-        h("p", {}, problem.message),
+        h("p", problem.message),
         problem.confirm && button(`confirm-${task.id}`, "small", problem.confirm, "It’s not a secret"),
       ),
     actions(task, draft, panel),
@@ -96,8 +90,7 @@ function fields(task, draft, panel) {
       pick(task, choice, panel, choice === "other" && event.detail ? `text-${task.id}` : undefined);
     const radio = { type: "radio", name: task.id, id: `option-${task.id}-${choice}`, checked: draft.choice === choice };
     return h(
-      "label",
-      { class: "option" },
+      "label.option",
       h("input", { ...radio, onclick }),
       h("span", { dir: "auto" }, label),
       h("kbd", { "aria-hidden": "true" }, String(index + 1)),
@@ -106,8 +99,8 @@ function fields(task, draft, panel) {
   const other = draft.choice === "other";
   return [
     h(
-      "div",
-      { class: "options", role: "radiogroup", "aria-label": escapeInvisible(task.title) },
+      "div.options",
+      { role: "radiogroup", "aria-label": escapeInvisible(task.title) },
       task.options.map((text, index) => option(prose(text), index, index)),
       option("Something else", "other", task.options.length),
     ),
@@ -122,9 +115,7 @@ function field(task, draft, name, label, rows, panel) {
     panel.typedIn(task);
   };
   const properties = { id: `${name}-${task.id}`, "aria-label": label, placeholder: label, dir: "auto", rows, oninput };
-  const area = h("textarea", { ...properties, readonly: panel.busy.has(task.id) });
-  area.value = draft[name];
-  return area;
+  return h("textarea", { ...properties, readonly: panel.busy.has(task.id), value: draft[name] });
 }
 
 /** An idle agent is sent the response. A working one collects it, unless the person cuts in. */
@@ -163,7 +154,7 @@ function actions(task, draft, panel) {
         () => panel.edit(task, { declining: true }, `reason-${task.id}`),
         "Decline",
       );
-  return h("div", { class: "actions" }, toggle, buttons);
+  return h("div.actions", toggle, buttons);
 }
 
 /** The decision that a draft stands for, or what it still lacks. */
