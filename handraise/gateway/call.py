@@ -17,17 +17,7 @@ from handraise.core.errors import Conflict, HandraiseError, Invalid, NotFound, T
 from handraise.core.risk import Tier, classify
 from handraise.core.text import excerpt
 from handraise.gateway.link import Link
-from handraise.gateway.messages import (
-    Json,
-    Reply,
-    complete,
-    envelope_of,
-    list_at,
-    no_result,
-    object_at,
-    text_block,
-    text_of,
-)
+from handraise.gateway.messages import Json, Reply, complete, envelope_of, no_result, object_at, text_block, text_of
 from handraise.gateway.tools import Tool, digest
 from handraise.gateway.upstream import Lost
 from handraise.hosts.coding import desktop
@@ -279,4 +269,5 @@ def _with_notice(reply: Reply, action: Action | None) -> Reply:
         return reply
     if isinstance(reply, ErrorData):
         return reply.model_copy(update={"message": f"{notice}\n\n{reply.message}"})
-    return reply | {"content": [text_block(notice), *list_at(reply, "content")]}
+    blocks = reply.get("content")
+    return reply | {"content": [text_block(notice), *(blocks if isinstance(blocks, list) else ())]}

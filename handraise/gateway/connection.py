@@ -95,9 +95,8 @@ class Connection:
         if method in ("initialize", "server/discover", "tools/list"):
             self.link.tools.learn(reply)
         if method == "initialize":
-            self._has_tasks = (
-                "tasks" in object_at(params, "capabilities") and reply.get("protocolVersion") == "2025-11-25"
-            )
+            is_asked_for = "tasks" in object_at(params, "capabilities")
+            self._has_tasks = is_asked_for and reply.get("protocolVersion") == "2025-11-25"
             return tasks.with_capability(reply, params) if self._has_tasks else reply
         if method == "server/discover":
             if envelope_of(params).get(PROTOCOL_VERSION_META_KEY) in (reply.get("supportedVersions") or ()):
