@@ -4,6 +4,7 @@ import asyncio
 import functools
 import re
 from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,10 +13,12 @@ from handraise.core.drafting.prompt import Precedent
 from handraise.core.learning.policy import Policy
 from handraise.core.text import fold
 from handraise.drafting.example_cache import Embeddings, ExampleCache
-from handraise.models.local.classifier import Classifier
 from handraise.models.local.embedder import Vectors
 from handraise.models.local.index import Index
 from handraise.store.learning.examples import key_of
+
+if TYPE_CHECKING:
+    from handraise.models.local.classifier import Classifier
 
 
 class ExampleLookup:
@@ -59,14 +62,16 @@ class ExampleLookup:
         rejected = cache.rejected.nearest(vector, count, allowed=self._masks[1])
         return [id for id, _ in sorted(good, key=lambda pair: -pair[1])[:count]], [id for id, _ in rejected]
 
-    async def classifier(self, embeddings: Embeddings) -> Classifier:
+    async def classifier(self, embeddings: Embeddings) -> "Classifier":
         masks = await self.index(embeddings)
         async with self._lock:
             if self._classifier is None:
                 self._classifier = await asyncio.to_thread(self._fit, *masks)
             return self._classifier
 
-    def _fit(self, good_rows: np.ndarray, rejected_rows: np.ndarray) -> Classifier:
+    def _fit(self, good_rows: np.ndarray, rejected_rows: np.ndarray) -> "Classifier":
+        from handraise.models.local.classifier import Classifier  # SciPy is slow to load, and only `local` needs it.
+
         options, cache = self._spec.options, self._cache
         choice = functools.cache(lambda answer: choice_of(answer, options) or "")
 

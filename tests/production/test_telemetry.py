@@ -133,6 +133,7 @@ async def test_traces_load_nothing_by_default():
         from handraise.telemetry import traces
         handraise.service.http.build_app(None)
         heavy = ("opentelemetry.sdk", "opentelemetry.exporter", "temporalio.contrib.opentelemetry", "prometheus_client")
+        heavy += ("scipy",)
         print(traces.interceptors(), [name for name in sys.modules if name.startswith(heavy)])
     """
     assert (await run("-c", code, program=[sys.executable])).stdout == "[] []\n"
