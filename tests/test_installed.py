@@ -1,6 +1,7 @@
 """The package as a user gets it, outside the checkout and with no development tools."""
 
 import asyncio
+import filecmp
 import os
 import pty
 import re
@@ -8,7 +9,11 @@ import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 import tomllib
+from contextlib import suppress
+from importlib.util import cache_from_source
+from pathlib import Path
 
 import httpx2
 import pytest
@@ -43,10 +48,25 @@ def venv(tmp_path_factory):
     return folder
 
 
+def lend_bytecode(venv):
+    """Spare it compiling what we have compiled. Python takes bytecode only for a source of the same size and time."""
+    [packages], libraries = venv.glob("lib/*/site-packages"), Path(sysconfig.get_path("purelib"))
+    for source in packages.rglob("*.py"):
+        name = source.relative_to(packages)
+        ours = (ROOT if name.parts[0] == "handraise" else libraries) / name
+        if (compiled := Path(cache_from_source(ours))).exists():
+            if ours.is_relative_to(ROOT / "handraise") and filecmp.cmp(ours, source, shallow=False):
+                shutil.copystat(ours, source)  # uv links a library's files from its cache, so theirs are the same.
+            (link := Path(cache_from_source(source))).parent.mkdir(exist_ok=True)
+            with suppress(FileExistsError):
+                link.symlink_to(compiled)
+
+
 def install(venv, *sources):
     call(*UV, "pip", "uninstall", "--python", venv, "handraise", "handraise-client")
     for source in sources:
         call(*UV, "pip", "install", "--python", venv, "--constraint", ROOT / "constraints.txt", source)
+    lend_bytecode(venv)
     return venv / "bin" / "handraise"
 
 
@@ -56,9 +76,11 @@ def wheel(project, folder):
     return next(folder.glob("*.whl"))
 
 
-def committed(repository):
+@pytest.fixture(scope="module")
+def committed(tmp_path_factory):
     """The URL of a new repository that holds the working tree, with what is not committed yet."""
-    call("git", "init", "--bare", repository)
+    call("git", "init", "--bare", repository := tmp_path_factory.mktemp("repository"))
+    call("git", "--git-dir", repository, "config", "core.compression", "0")
     git = ["git", "--git-dir", repository, "--work-tree", ROOT, "-c", "user.name=test", "-c", "user.email=test@test"]
     call(*git, "add", "--all", cwd=ROOT)
     call(*git, "commit", "--no-gpg-sign", "--no-verify", "--message", "The working tree", cwd=ROOT)
@@ -80,8 +102,8 @@ def test_from_a_wheel_with_no_terminal_a_scripted_reviewer_decides(tmp_path, ven
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="It needs git")
-def test_from_a_git_url_in_a_terminal_you_decide_and_the_dashboard_stays_up(tmp_path, venv):
-    command = [*IN_THE_BACKGROUND, install(venv, CLIENT, committed(tmp_path / "repository")), "demo"]  # And before.
+def test_from_a_git_url_in_a_terminal_you_decide_and_the_dashboard_stays_up(tmp_path, venv, committed):
+    command = [*IN_THE_BACKGROUND, install(venv, CLIENT, committed), "demo"]  # And before.
     ours, theirs = pty.openpty()
     demo = subprocess.Popen(command, stdin=theirs, stdout=theirs, stderr=theirs, cwd=tmp_path, env=clean())
     os.close(theirs)
@@ -128,7 +150,7 @@ for name in ("testing", "audit", "__main__"):
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-async def test_the_client_alone_is_small_guards_a_call_and_names_the_full_package(source, start, tmp_path):
+async def test_the_client_alone_is_small_guards_a_call_and_names_the_full_package(source, start, tmp_path, request):
     schema = {"type": "object", "properties": {"total": {"type": "number"}}}
     invoices = agent('{"total": 4}', schema=schema)
     service = await start(agent("On the Orders page.", tools={"allow": ["refund"]}), invoices=invoices)
@@ -137,12 +159,14 @@ async def test_the_client_alone_is_small_guards_a_call_and_names_the_full_packag
         f"{blocks('python-client', 'python')[0]}\nTOKEN = {await service.token('lead', 'admin')!r}\n{CLIENT_ALONE}"
     )
 
+    committed = source == "git" and request.getfixturevalue("committed")
+
     def use():
         call(*UV, "venv", "--python", sys.executable, venv := tmp_path / "venv")
         if source == "wheel":
             install(venv, wheel(CLIENT, tmp_path))
         else:
-            install(venv, f"{committed(tmp_path / 'repository')}#subdirectory=clients/python")
+            install(venv, f"{committed}#subdirectory=clients/python")
         return venv, call(venv / "bin" / "python", "-c", program, cwd=tmp_path, env=env).splitlines()
 
     venv, (answer, refunded, *missing) = await asyncio.to_thread(use)
