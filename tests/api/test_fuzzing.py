@@ -7,7 +7,9 @@ import os
 import random
 from dataclasses import replace
 
+import aiohttp
 import pytest
+from yarl import URL
 
 from handraise import Config
 from handraise.api.app import build_app
@@ -106,28 +108,30 @@ async def test_no_call_that_the_spec_describes_or_rules_out_gets_a_500(start, mo
     monkeypatch.setattr(spot_checks, "chance", random.Random(SEED))
     dice, failures, reached = random.Random(SEED), [], set()
     tools = {"allow": ["look"], "ask": ["refund", "mail"]}
-    async with HttpReceiver(410).listening() as receiver:
+    # This client costs a fraction of the usual one. A learning run takes as long as it takes.
+    async with (
+        HttpReceiver(410).listening() as receiver,
+        aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(), cookie_jar=aiohttp.CookieJar(unsafe=True)) as http,
+    ):
         shop = {"url": f"http://{receiver.address}/", "secret": SECRET, "events": ["token.created"], "view": "reviewer"}
         described = learner(tools=tools, share_guidance=True, gate={"spot_checks": 1.0})
         service = await start(Config(agents={"support": described}, webhooks={"shop": shop}))
-        real, http = await furnish(service), await service.http()
-        folder, http.timeout = service.backend.settings.folder, None  # A learning run takes as long as it takes.
+        real, folder = await furnish(service), service.backend.settings.folder
 
         async def send(operation, call, tokens):
             """As the caller whose requests these are or, where that is forbidden, as an admin."""
             for _ in tokens:
                 headers = HEADERS | {"Authorization": f"Bearer {tokens[0]}"}
-                url = call.url(operation.path)
-                async with http.stream(operation.method, url, content=call.content, headers=headers) as response:
-                    if "event-stream" not in response.headers.get("content-type", ""):
-                        await response.aread()
-                if response.status_code != 403:
+                url = URL(service.client.url + call.url(operation.path), encoded=True)
+                async with http.request(operation.method, url, data=call.content, headers=headers) as response:
+                    content = b"" if "event-stream" in response.content_type else await response.read()
+                if response.status != 403:
                     break
                 tokens.reverse()
-            if response.status_code >= 500:
+            if response.status >= 500:
                 failures.append(f"{operation.label}: {ascii(call)[:600]}")
-            elif response.status_code >= 400:
-                assert ErrorBody.model_validate_json(response.content).error.message
+            elif response.status >= 400:
+                assert ErrorBody.model_validate_json(content).error.message
             else:
                 reached.add(operation.label)
 
@@ -137,8 +141,11 @@ async def test_no_call_that_the_spec_describes_or_rules_out_gets_a_500(start, mo
                 operation.method != "get" and parts[2:4] in (["requests", "{id}"], ["reviews", "{id}"])
             ):
                 real["requests"] = real["reviews"] = await some_requests(service)
-            named = {b[1:-1]: itertools.cycle(real.get(a, [1, 2])) for a, b in itertools.pairwise(parts) if "{" in b}
-            for number, call in enumerate(calls + calls[:1] * (5 - len(calls))):
+            values = {b[1:-1]: real.get(a, [1, 2]) for a, b in itertools.pairwise(parts) if "{" in b}
+            named = {name: itertools.cycle(each) for name, each in values.items()}
+            # A change may go otherwise when it is repeated. Reading needs only to meet each real value.
+            least = max(map(len, values.values()), default=1) if operation.method == "get" else 5
+            for number, call in enumerate(calls + calls[:1] * (least - len(calls))):
                 query = {key: 0 if key == "wait" else value for key, value in call.query.items()}
                 known = number < 5 or dice.random() < 0.8
                 call = replace(call, query=query, path=call.path | {k: next(v) for k, v in named.items() if known})

@@ -77,7 +77,9 @@ def spoiled(call, parameters, tried):
             for value in _suspects(name, json.dumps(parameter["schema"])):
                 yield replace(call, **{place: getattr(call, place) | {name: value}})
     for keys, old in _leaves(call.body, ()):
-        if (place := (keys[:3], type(old))) not in tried and type(old) in (str, int):
+        # Keys that were drawn at random name no field, so one of them stands for all.
+        fields = tuple(key if re.fullmatch("[a-z_]+|0", str(key)) else "*" for key in keys[:3])
+        if (place := (fields, type(old))) not in tried and type(old) in (str, int):
             tried.add(place)
             for value in TEXTS[:2] if isinstance(old, str) else NUMBERS:
                 yield replace(call, body=_with(call.body, keys, value))
