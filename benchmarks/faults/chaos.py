@@ -29,7 +29,7 @@ class Chaos:
         moments = sorted(self._dice.uniform(0.05, 0.95) for _ in victims)
         for name, moment in zip(victims, moments, strict=True):
             while progress() < moment:
-                await asyncio.sleep(0.01)
+                await asyncio.sleep(0.1)
             await asyncio.sleep(self._dice.uniform(0, 0.5))
             while not self._parts[name].running:
                 await asyncio.sleep(0.1)

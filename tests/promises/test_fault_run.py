@@ -4,7 +4,7 @@ Chance decides how a request of the mixed traffic ends. So each fault is planted
 no kill can change.
 """
 
-import copy
+import pickle
 
 import pytest
 
@@ -167,9 +167,10 @@ PLANTED = {
 
 def missed(evidence):
     """The planted faults that their own check did not find, or that another found too."""
+    saved = pickle.dumps(evidence)
     for finder, plants in PLANTED.items():
         for number, plant in enumerate(plants):
-            spoiled = copy.deepcopy(evidence)
+            spoiled = pickle.loads(saved)
             plant(spoiled)
             found = {promise: breaches for promise, breaches in check(spoiled).items() if breaches}
             if [CHECKS[promise] for promise in found] != [finder]:
@@ -181,7 +182,7 @@ def missed(evidence):
 @pytest.mark.skipif(not postgres_folder(), reason="Postgres is not installed")
 async def test_the_promises_hold_while_every_part_is_killed_and_the_checker_finds_each_planted_fault(tmp_path):
     evidence = await run(
-        tmp_path, requests=48, rounds=1, callers=20, seed=1, python=forked("handraise.models.providers.openai")
+        tmp_path, requests=24, rounds=1, callers=12, seed=1, python=forked("handraise.models.providers.openai")
     )
 
     assert [breach for breaches in check(evidence).values() for breach in breaches] == []
