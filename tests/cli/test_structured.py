@@ -1,9 +1,9 @@
 import json
-import sys
 
 import pytest
 
 import handraise
+from tests.support.forking import forked
 from tests.support.invoices import INVOICE
 from tests.support.manual import blocks
 from tests.support.processes import run
@@ -50,6 +50,6 @@ async def test_the_guides_configs_load_and_its_program_runs(tmp_path, monkeypatc
     for config in blocks("structured-answers", "toml"):
         assert handraise.Config.parse(config.encode(), "the guide").agent("invoices").schema
 
-    ran = await run("-c", *blocks("structured-answers", "python"), program=[sys.executable])
+    ran = await run("-c", *blocks("structured-answers", "python"), program=forked())
 
     assert ran.stdout == "12.5\n", ran.stderr

@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import shlex
-import sys
 from asyncio.subprocess import PIPE
 from contextlib import asynccontextmanager
 
@@ -23,7 +22,7 @@ from handraise.hosts import local_service
 from tests.support.actions import next_review
 from tests.support.gateway import PROGRAMS, Wire, gateway_of, needs_node, text
 from tests.support.manual import blocks
-from tests.support.processes import HANDRAISE, forked_handraise
+from tests.support.processes import forked_handraise
 from tests.support.service import agent, plain_http
 
 
@@ -58,9 +57,9 @@ async def test_the_guides_example_guards_the_filesystem_server_from_npm(start, t
     described = json.loads(blocks("gateway", "json")[0])["mcpServers"]["files"]
     ours = described["args"][: described["args"].index("--") + 1]
     env = dict(zip(described["env"], (service.client.url, service.client.token), strict=True))
-    args = [*HANDRAISE[1:], *ours, str(PROGRAMS / "mcp-server-filesystem"), str(files)]
+    program, *args = [*forked_handraise("mcp"), *ours, str(PROGRAMS / "mcp-server-filesystem"), str(files)]
 
-    async with Client(StdioServerParameters(command=sys.executable, args=args, env=os.environ | env)) as client:
+    async with Client(StdioServerParameters(command=program, args=args, env=os.environ | env)) as client:
         read = await client.call_tool("read_text_file", {"path": str(files / "hours.txt")})
         assert read.structured_content == {"content": "9 to 5"}
         moved = await client.call_tool("move_file", {"source": str(files / "hours.txt"), "destination": "gone"})

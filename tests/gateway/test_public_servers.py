@@ -7,6 +7,7 @@ from pathlib import Path
 
 from handraise.gateway.upstream import Command
 from tests.support.actions import next_review
+from tests.support.forking import forked
 from tests.support.gateway import PROGRAMS, listening, needs_node, text, wired
 from tests.support.processes import run
 from tests.support.service import agent, eventually
@@ -21,7 +22,7 @@ async def test_the_git_server_from_pypi(start, tmp_path):
     service = await start(agent(tools={"allow": ["git_status"], "deny": ["git_reset"]}))
     here = {"repo_path": str(repository)}
 
-    async with wired(service, Command((sys.executable, "-m", "mcp_server_git", "-r", str(repository)))) as client:
+    async with wired(service, Command((*forked("mcp"), "-m", "mcp_server_git", "-r", str(repository)))) as client:
         assert "nothing to commit" in text(await client.call("git_status", here))
         assert "not permitted" in text(await client.call("git_reset", here))
         calling = await client.start_call("git_create_branch", here | {"branch_name": "wrong"})

@@ -1,8 +1,6 @@
 """The panel in a host that we did not write: the MCP Inspector, with its own client, sandbox and policy."""
 
 import json
-import os
-import sys
 from pathlib import Path
 
 import pytest
@@ -10,6 +8,7 @@ from filelock import FileLock
 from playwright.async_api import expect
 
 from tests.support.ports import spare_ports
+from tests.support.processes import forked_handraise
 from tests.support.service import eventually
 
 INSPECTOR = Path(__file__).parents[2] / "node_modules" / ".bin" / "mcp-inspector"
@@ -21,11 +20,8 @@ async def inspector(start, folder, processes, tmp_path):
     if not INSPECTOR.exists():
         pytest.skip("The MCP Inspector is missing: run `npm ci`")
     service = await start(worker=False)
-    server = {
-        "command": sys.executable,
-        "args": ["-m", "handraise", "mcp", "--conversation", "c", "--data", str(folder.path)],
-        "env": {"PYTHONPATH": os.environ.get("PYTHONPATH", "")},
-    }
+    program, *words = forked_handraise("handraise.inbox.server")
+    server = {"command": program, "args": [*words, "mcp", "--conversation", "c", "--data", str(folder.path)]}
     (tmp_path / "servers.json").write_text(json.dumps({"mcpServers": {"handraise": server}}))
     ports = dict(zip(("CLIENT_PORT", "MCP_SANDBOX_PORT", "MCP_APP_ORIGIN_PORT"), spare_ports(3), strict=True))
     env = {name: str(port) for name, port in ports.items()} | {

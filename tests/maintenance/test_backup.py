@@ -1,7 +1,6 @@
 import dataclasses
 import shutil
 import stat
-import sys
 
 import pytest
 
@@ -18,6 +17,7 @@ from handraise.store import migrate, requests
 from handraise.store.database import bare_store, open_store
 from handraise.store.maintenance import copying, spent_ids
 from tests.support.actions import held, settled
+from tests.support.forking import forked
 from tests.support.processes import run
 from tests.support.provider import Calls
 from tests.support.service import eventually, new_id
@@ -168,7 +168,7 @@ async def test_replacing_is_all_or_nothing_and_keeps_what_was_run_or_erased(fold
         await restore(database_url, backup)
     if database_url == folder.database_url:
         dying = ["-c", DYING, "data", "restore", backup, "--replace", "--data", folder.path]
-        assert (await run(*dying, program=[sys.executable])).returncode == -9
+        assert (await run(*dying, program=forked())).returncode == -9
     with monkeypatch.context() as faulty, pytest.raises(ZeroDivisionError):
         faulty.setattr(after_restore, "account_for", lambda *_, **__: 1 / 0)
         await restore(database_url, backup, replace=True)

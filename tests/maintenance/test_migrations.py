@@ -1,7 +1,6 @@
 import asyncio
 import shutil
 import sqlite3
-import sys
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -12,6 +11,7 @@ from handraise.core.errors import ConfigError
 from handraise.store import migrate
 from handraise.store.database import bare_store, open_store
 from handraise.store.tables import metadata
+from tests.support.forking import forked
 
 pytestmark = pytest.mark.both_databases
 
@@ -73,7 +73,7 @@ def test_no_migration_follows_the_code():
 async def test_processes_that_start_together_migrate_once(postgres, tmp_path):
     urls = [*(f"sqlite:///{tmp_path}/new-{number}.db" for number in range(4)), postgres.new_database()]
     pipes = {"stdin": asyncio.subprocess.PIPE, "stdout": asyncio.subprocess.PIPE}
-    openers = [await asyncio.create_subprocess_exec(sys.executable, "-c", OPENER, **pipes) for _ in range(3)]
+    openers = [await asyncio.create_subprocess_exec(*forked(), "-c", OPENER, **pipes) for _ in range(3)]
     try:
         assert [await opener.stdout.readline() for opener in openers] == [b"loaded\n"] * 3
         for url in urls:

@@ -15,7 +15,8 @@ import types
 from contextlib import suppress
 from pathlib import Path
 
-SERVICE = "handraise.service.embedding,handraise.cli.group,handraise.cli.dev,asyncpg,httpcore2,anyio._backends._asyncio"
+COMMANDS = [f"handraise.cli.{name}" for name in ("group", "dev", "serve", "worker")]
+LOADED_ON_FIRST_USE = ["anyio._backends._asyncio", "httpcore2", "sqlalchemy.dialects.postgresql.asyncpg", "asyncpg"]
 
 
 def _become(streams, args, cwd, env):
@@ -49,7 +50,7 @@ class Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
         try:
             with launcher.makefile("rb") as sent:
                 modules, *self.asked = *marshal.load(sent), streams
-            load(modules)
+            load(*filter(None, modules.split(",")))
             super().process_request(launcher, address)
         except EOFError:  # It was killed before it had asked.
             launcher.close()
@@ -83,15 +84,15 @@ class Server(socketserver.ForkingMixIn, socketserver.UnixStreamServer):
             sys.exit()
 
 
-def load(modules):
-    for module in filter(None, modules.split(",")):
+def load(*modules):
+    for module in modules:
         importlib.import_module(module)
     gc.freeze()  # A collection in a fork would copy all its memory.
 
 
 TESTS = int(sys.argv[1])
 gc.set_threshold(100_000)
-load(SERVICE)
+load("handraise.service.embedding", *COMMANDS, *LOADED_ON_FIRST_USE)
 server = Server(None, None, bind_and_activate=False)
 server.socket = socket.socket(fileno=os.dup(0))
 server.serve_forever()

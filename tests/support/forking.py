@@ -39,9 +39,12 @@ def _server():
     return address
 
 
+@functools.cache
 def forked(*modules):
     """Takes `-m MODULE`, `-c CODE` or a file. `modules` are imported once, beside the service, for every later fork."""
-    return [*_LAUNCHER, str(_server()), ",".join(modules)]
+    command = (*_LAUNCHER, str(_server()), ",".join(modules))
+    subprocess.run([*command, "-c", ""], check=True)  # So that the imports use up no step's time limit.
+    return command
 
 
 def real_pid(popen):
