@@ -16,12 +16,12 @@ help: ## List the targets
 demo: .venv/.installed ## Set up, and see the whole loop with no key and no Docker
 	@$(BIN)/handraise demo
 
-# One process more than cores, since tests with a server often wait.
+# More processes than cores, since tests often wait: for a server, a retry or a deadline.
 test: setup ## Set up, and run all tests. Those that need Postgres, Chromium or Node.js skip without them
-	$(PYTEST) --numprocesses $$(($(CORES) + 1)) $(ARGS)
+	$(PYTEST) --numprocesses $$((2 * $(CORES) + 1)) $(ARGS)
 
 quick: setup ## Run the tests that need no server
-	$(PYTEST) --numprocesses $(CORES) -m 'not server' $(ARGS)
+	$(PYTEST) --numprocesses $$(($(CORES) + 1)) -m 'not server' $(ARGS)
 
 lint: setup ## ruff, Biome, strict tsc, the direction of imports, and strict mypy
 	$(BIN)/ruff check .

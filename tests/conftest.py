@@ -1,6 +1,5 @@
 import asyncio
 import dataclasses
-import functools
 import gc
 import os
 import signal
@@ -10,10 +9,11 @@ from types import SimpleNamespace
 import argon2
 import pytest
 
+from handraise.accounts import lifecycle as accounts
 from handraise.config import Config
 from handraise.folder import DataFolder
 from handraise.settings import Settings
-from tests.support import reuse
+from tests.support import reuse, workers
 from tests.support.postgres import postgres_folder, postgres_server
 from tests.support.processes import Processes
 from tests.support.service import Service, new_id
@@ -31,11 +31,17 @@ def pytest_configure(config):
     gc.set_threshold(100_000)  # With every framework imported, the default spends minutes on collections.
     os.environ.setdefault("GOGC", "400")  # The same for Temporal's server.
     # A hash takes a quarter of a second on purpose. The processes that tests start still pay that.
-    argon2.PasswordHasher = functools.partial(argon2.PasswordHasher, time_cost=1, memory_cost=64, parallelism=1)
+    accounts._argon2 = argon2.PasswordHasher(time_cost=1, memory_cost=64, parallelism=1)
     reuse.share_certificates()
     # A background job ignores Ctrl-C, and would pass that on to every process that a test interrupts.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, lambda *_: None)
+
+
+def pytest_xdist_setupnodes(config, specs):
+    if not config.option.file_or_dir:
+        for spec in specs:
+            spec.python = workers.python()
 
 
 def _has(test, marker):
