@@ -7,9 +7,15 @@ import pytest
 from playwright.async_api import expect
 
 from handraise.api import pages
+from tests.support import lean
 from tests.support.browser import ESBUILD, chromium, new_page  # noqa: F401
 
 STYLE = re.compile(r'<link rel="stylesheet" href="static/(.+?)">')
+
+
+@pytest.fixture(autouse=True)
+def _no_other_process(monkeypatch):
+    lean.no_other_process(monkeypatch)
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 from playwright.async_api import expect
 
+from handraise.core.learning import suggestions
 from tests.support.browser import serious_violations
 from tests.support.service import agent
 
@@ -14,6 +15,13 @@ async def confirm(page, label, within=None):
     await (within or page).get_by_role("button", name=label).click()
     await page.get_by_role("dialog").get_by_role("button", name=label).click()
     await expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+async def approve_gifts(service, monkeypatch):
+    """Enough for a suggestion to drop the topic. tests/learning/test_rules.py checks how many that really takes."""
+    monkeypatch.setattr(suggestions, "_MIN_APPROVALS", 2)
+    for query in ("A gift?", "Another gift?"):
+        await service.client.decide((await service.hold(query)).id, "approve", "Fine.", teach=False)
 
 
 async def test_a_long_rollback_keeps_its_question_and_its_button_in_view(start, visit):
@@ -69,14 +77,13 @@ async def test_a_version_is_learned_promoted_and_rolled_back(start, visit):
     await expect(page.locator(".precedent")).to_contain_text("Withdrawn")
 
 
-async def test_a_report_names_the_blamed_example_and_a_suggestion_is_accepted(start, visit):
+async def test_a_report_names_the_blamed_example_and_a_suggestion_is_accepted(start, visit, monkeypatch):
     case = {"query": "Do you sell dynamite?", "expected": "NO"}
     service = await start(agent(copies_nearest, 0.9, options=["YES", "NO"], cases=[case], gate={"sensitive": ["gift"]}))
     client = service.client
     await client.import_examples("support", [{"query": "Do you sell fireworks?", "answer": "YES"}])
     await client.learn("support")
-    for request in [await client.submit("support", f"Gift {number}?") for number in range(20)]:
-        await client.decide((await service.held(request.id)).id, "approve", "Fine.", teach=False)
+    await approve_gifts(service, monkeypatch)
     page = await visit(service, "#/learning/runs")
 
     await expect(page.locator(".section", has_text="Blamed")).to_contain_text("Do you sell fireworks?")

@@ -5,7 +5,7 @@ import re
 from playwright.async_api import expect
 
 from handraise.core.errors import ModelFailure
-from tests.dashboard.test_learning import confirm
+from tests.dashboard.test_learning import approve_gifts, confirm
 from tests.support.learning import Parrot, give, learner
 from tests.support.service import agent
 
@@ -57,11 +57,10 @@ async def test_a_report_leads_to_the_broken_case_and_stays_true_as_versions_move
     assert "is active" not in activation.summary
 
 
-async def test_a_suggestion_and_a_rollback_warn_of_the_version_that_waits(start, visit):
+async def test_a_suggestion_and_a_rollback_warn_of_the_version_that_waits(start, visit, monkeypatch):
     service = await start(agent(gate={"sensitive": ["gift"]}))
     client = service.client
-    for request in [await client.submit("support", f"Gift {number}?") for number in range(20)]:
-        await client.decide((await service.held(request.id)).id, "approve", "Fine.", teach=False)
+    await approve_gifts(service, monkeypatch)
     await give(client, paint="Unopened only.")
     assert (await client.learn("support")).outcome == "waiting"
     page = await visit(service, "#/learning/suggestions")

@@ -7,6 +7,7 @@ from playwright.async_api import expect
 
 from tests.inbox.preview.host import hosting
 from tests.inbox.support import TOKEN, made_up_tasks
+from tests.support import lean
 from tests.support.browser import ESBUILD, serious_violations
 from tests.support.service import eventually
 
@@ -33,9 +34,10 @@ class Panel:
 
 
 @pytest.fixture
-async def service(start):
+async def service(start, monkeypatch):
     if not ESBUILD.exists():
         pytest.skip("esbuild is missing: run `npm ci`")
+    lean.no_other_process(monkeypatch)
     return await start(worker=False)
 
 

@@ -11,6 +11,8 @@ from temporalio.worker import PollerBehaviorSimpleMaximum, Worker
 
 from handraise import worker
 from handraise.runtime.engine import Engine
+from handraise.service import running
+from handraise.store.database import open_store
 from handraise.store.tables.requests import events
 
 _MEND_AT_START = worker.mend_at_start
@@ -27,6 +29,11 @@ def few_pollers(patch):
     two = PollerBehaviorSimpleMaximum(2)
     few = functools.partial(Worker, workflow_task_poller_behavior=two, activity_task_poller_behavior=two)
     patch.setattr(worker, "Worker", few)
+
+
+def no_other_process(patch):
+    """As under `handraise dev`. Otherwise it asks SQLite 20 times a second what other processes have written."""
+    patch.setattr(running, "open_store", lambda url, shared: open_store(url, shared=False))
 
 
 def no_schedules(patch):
