@@ -15,7 +15,7 @@ const withoutMarks = (text) =>
   text.replace(/‹U\+((?:10|[0-9A-F])?[0-9A-F]{4})›/g, (_, code) => String.fromCodePoint(Number.parseInt(code, 16)));
 
 /** The number as JSON spells it, digit for digit, or undefined. A comma could mean two things, so it is refused. */
-export function numberIn(text) {
+function numberIn(text) {
   const [, sign, whole, part, power = ""] = text.trim().match(/^([+-]?)(\d*)(?:\.(\d*))?(e[+-]?\d+)?$/i) ?? [];
   if (!whole && !part) return undefined;
   return `${sign === "-" ? "-" : ""}${whole.replace(/^0+/, "") || "0"}${part ? `.${part}` : ""}${power}`;

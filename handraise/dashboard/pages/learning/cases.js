@@ -5,7 +5,7 @@ import { post, remove } from "../../lib/api.js";
 import { h } from "../../lib/dom.js";
 import { isAdmin, session } from "../../lib/session.js";
 import { button, field, textarea } from "../../parts/controls.js";
-import { ask } from "../../parts/dialog.js";
+import { ask, confirmed } from "../../parts/dialog.js";
 import { contextOf } from "../../parts/evidence.js";
 import { backLink, badge, facts, meta } from "../../parts/layout.js";
 import { empty, toast } from "../../parts/notices.js";
@@ -40,15 +40,13 @@ function add({ api, agent }) {
 
 function caseOf(kept, { api, agent, href }) {
   const configured = kept.id.startsWith("config-");
-  const submit = () => remove(`${api}/cases/${kept.id}`).then(() => toast("Case removed"));
-  const confirm = () =>
-    ask({
-      title: "Remove this case?",
-      text: "Later versions are no longer checked against it.",
-      action: "Remove",
-      danger: true,
-      submit,
-    });
+  const removal = {
+    title: "Remove this case?",
+    text: "Later versions are no longer checked against it.",
+    danger: true,
+    submit: () => remove(`${api}/cases/${kept.id}`),
+    done: "Case removed",
+  };
   return h(
     "li.precedent",
     h(".row.top", prose(kept.query, ".grow.strong"), kept.must_pass && badge("Must pass", "violet")),
@@ -65,7 +63,7 @@ function caseOf(kept, { api, agent, href }) {
         kept.example && h("a", { href: href(`/examples/${kept.example}`) }, `Example ${kept.example}`),
       ),
       h(".grow"),
-      isAdmin() && !configured && button("Remove", confirm, { look: "small" }),
+      isAdmin() && !configured && confirmed("Remove", removal),
     ),
   );
 }

@@ -8,12 +8,12 @@ import { button, checkbox, field, input } from "../../parts/controls.js";
 import { ask, confirmed } from "../../parts/dialog.js";
 import { card } from "../../parts/layout.js";
 import { empty, notice } from "../../parts/notices.js";
-import { pagedRegion, region } from "../../parts/region.js";
+import { region } from "../../parts/region.js";
 import { line, prose } from "../../parts/text.js";
 import { ago } from "../../parts/time.js";
 import { badgeOf } from "../../parts/words.js";
 import { reportOf } from "./evaluation-report.js";
-import { pick, picker } from "./parts.js";
+import { choices, picker } from "./parts.js";
 
 const STATES = {
   running: ["Running", "info"],
@@ -66,21 +66,13 @@ function adoptedRows({ api, signal, on }) {
 
 export function evaluationsTab(place) {
   const { api, id, href, signal } = place;
-  const row = (one, at) =>
-    pick(
-      href(`/evaluations/${one.id}`),
-      id ? `${one.id}` === id : at === 0,
-      line(one.name),
-      badgeOf(STATES, one.state),
-      count(one.rows, "row"),
-      ago(one.created_at),
-    );
-  const list = pagedRegion({
-    path: `${api}/evaluations`,
-    size: 20,
-    draw: (all) => h("ul.items", all.map(row)),
-    signal,
+  const row = (one) => ({
+    key: one.id,
+    title: line(one.name),
+    state: badgeOf(STATES, one.state),
+    about: [count(one.rows, "row"), ago(one.created_at)],
   });
+  const list = choices({ id, href, signal }, { source: `${api}/evaluations`, tab: "evaluations", row });
   const adopted = adoptedRows(place);
 
   async function load() {
@@ -112,7 +104,7 @@ export function evaluationsTab(place) {
     return card(
       title,
       button("Stop", () => post(`${to}/stop`).then(reload), { look: "small" }),
-      h("progress.wide", { max: found.rows, value: found.done, "aria-label": "Progress" }),
+      h("progress", { max: found.rows, value: found.done, "aria-label": "Progress" }),
       h("p.muted", `${number(found.done)} of ${count(found.rows, "row")}`),
     );
   }

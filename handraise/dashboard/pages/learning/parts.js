@@ -8,6 +8,7 @@ import { ask } from "../../parts/dialog.js";
 import { marked } from "../../parts/doubts.js";
 import { badge, meta, section } from "../../parts/layout.js";
 import { notice, toast } from "../../parts/notices.js";
+import { pagedRegion } from "../../parts/region.js";
 import { prose } from "../../parts/text.js";
 import { ago } from "../../parts/time.js";
 import { badgeOf, DECISIONS } from "../../parts/words.js";
@@ -89,13 +90,12 @@ export function lessonsOf(title, lessons, href) {
 /** A list on the left, and the chosen one of it on the right. */
 export const picker = (list, detail) => h(".with-picker", h(".card.picker", list), detail);
 
-export const pick = (href, current, title, state, ...about) =>
-  h(
-    "li",
-    h(
-      "a.item",
-      { href, "aria-current": current ? "true" : null },
-      h(".row.nowrap", h(".item-title.grow", title), state),
-      meta(...about),
-    ),
-  );
+/** A picker's list, from `source`. `row(item)` gives `{ key, title, state, about }`. With no `id`, the first is chosen. */
+export function choices({ id, href, signal, on }, { source, tab, row }) {
+  const entry = ({ key, title, state, about }, at) => {
+    const isChosen = id ? `${key}` === id : at === 0;
+    const given = { href: href(`/${tab}/${key}`), "aria-current": isChosen ? "true" : null };
+    return h("li", h("a.item", given, h(".row.nowrap", h(".item-title.grow", title), state), meta(...about)));
+  };
+  return pagedRegion({ path: source, size: 20, draw: (items) => h("ul.items", items.map(row).map(entry)), signal, on });
+}

@@ -7,12 +7,12 @@ import { path } from "../../lib/router.js";
 import { costInWords } from "../../parts/cost.js";
 import { badge, card, fold, meta, section } from "../../parts/layout.js";
 import { empty } from "../../parts/notices.js";
-import { pagedRegion, region } from "../../parts/region.js";
+import { region } from "../../parts/region.js";
 import { prose } from "../../parts/text.js";
 import { ago } from "../../parts/time.js";
 import { badgeOf } from "../../parts/words.js";
 import { exampleActions } from "./examples.js";
-import { exampleOf, lessonsOf, pick, picker } from "./parts.js";
+import { choices, exampleOf, lessonsOf, picker } from "./parts.js";
 
 const OUTCOMES = {
   running: ["Running", "info"],
@@ -119,17 +119,14 @@ function report(run, place) {
 }
 
 export function runsTab(place) {
-  const { api, id, href, signal, on } = place;
-  const row = (run, at) =>
-    pick(
-      href(`/runs/${run.id}`),
-      id ? `${run.id}` === id : at === 0,
-      `Run ${run.id}`,
-      stateOf(run),
-      startedBy(run),
-      ago(run.started_at),
-    );
-  const list = pagedRegion({ path: `${api}/runs`, size: 20, draw: (runs) => h("ul.items", runs.map(row)), signal, on });
+  const { api, id, signal, on } = place;
+  const row = (run) => ({
+    key: run.id,
+    title: `Run ${run.id}`,
+    state: stateOf(run),
+    about: [startedBy(run), ago(run.started_at)],
+  });
+  const list = choices(place, { source: `${api}/runs`, tab: "runs", row });
   const load = async () =>
     id ? get(api + path`/runs/${id}`) : ((await itemsOf(`${api}/runs`, { limit: 1 }))[0] ?? null);
   const draw = (run) =>

@@ -9,11 +9,11 @@ import { button } from "../../parts/controls.js";
 import { ask } from "../../parts/dialog.js";
 import { card, fold, meta, section, table } from "../../parts/layout.js";
 import { notice, toast } from "../../parts/notices.js";
-import { pagedRegion, region } from "../../parts/region.js";
+import { region } from "../../parts/region.js";
 import { code, prose, revealed } from "../../parts/text.js";
 import { ago } from "../../parts/time.js";
 import { badgeOf } from "../../parts/words.js";
-import { change, exampleOf, lessonsOf, lossOfWaiting, pick, picker, reasonField } from "./parts.js";
+import { change, choices, exampleOf, lessonsOf, lossOfWaiting, picker, reasonField } from "./parts.js";
 
 const STATUSES = {
   active: ["Active", "good"],
@@ -143,16 +143,11 @@ function detail({ agent, api, id, href, signal, on }) {
 }
 
 export function versionsTab(place) {
-  const { api, id, href, signal, on } = place;
-  const row = ({ version, status, created_at, examples_in_use }, at) =>
-    pick(
-      href(`/versions/${version}`),
-      id ? `${version}` === id : at === 0,
-      `Version ${version}`,
-      badgeOf(STATUSES, status),
-      count(examples_in_use, "example"),
-      ago(created_at),
-    );
-  const draw = (versions) => h("ul.items", versions.map(row));
-  return picker(pagedRegion({ path: `${api}/policies`, size: 20, draw, signal, on }), detail(place));
+  const row = ({ version, status, created_at, examples_in_use }) => ({
+    key: version,
+    title: `Version ${version}`,
+    state: badgeOf(STATUSES, status),
+    about: [count(examples_in_use, "example"), ago(created_at)],
+  });
+  return picker(choices(place, { source: `${place.api}/policies`, tab: "versions", row }), detail(place));
 }
