@@ -117,9 +117,11 @@ async def test_an_open_page_outlasts_a_restart(start, visit):
     assert (await service.client.review(review.id)).reasoning == "Not our policy"
 
 
-async def test_a_stream_that_goes_silent_or_meets_a_proxys_error_is_opened_again(start, visit):
+async def test_a_stream_is_opened_again_after_silence_or_a_proxys_error_until_the_session_ends(start, visit):
     service = await start(worker=False)
+    await service.client.assign("chat", "do", "Counted once the stream is open")
     page = await visit(service)
+    await expect(page).to_have_title("(1) Queue · handraise")
     await page.clock.install()
     streams = asyncio.Queue()
     await page.route("**/v1/events*", streams.put_nowait)
@@ -133,7 +135,14 @@ async def test_a_stream_that_goes_silent_or_meets_a_proxys_error_is_opened_again
     await (await streams.get()).continue_()
 
     await expect(page.locator(".connection")).to_be_empty()
-    await expect(page).to_have_title("(1) Queue · handraise")
+    await expect(page).to_have_title("(2) Queue · handraise")
+
+    # This page asks for nothing by itself, so only the stream can find that the session has ended.
+    await page.get_by_role("link", name="Try it").click()
+    await page.unroute("**/v1/events*")
+    await page.context.clear_cookies()
+    await page.evaluate("dispatchEvent(new Event('online'))")
+    await expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
 async def test_what_a_failure_held_is_retried_or_rejected_in_bulk_from_a_phone(start, visit):
