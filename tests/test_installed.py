@@ -2,6 +2,7 @@
 
 import asyncio
 import filecmp
+import glob
 import os
 import pty
 import re
@@ -11,8 +12,6 @@ import subprocess
 import sys
 import sysconfig
 import tomllib
-from contextlib import suppress
-from importlib.util import cache_from_source
 from pathlib import Path
 
 import httpx2
@@ -51,15 +50,18 @@ def venv(tmp_path_factory):
 def lend_bytecode(venv):
     """Spare it compiling what we have compiled. Python takes bytecode only for a source of the same size and time."""
     [packages], libraries = venv.glob("lib/*/site-packages"), Path(sysconfig.get_path("purelib"))
-    for source in packages.rglob("*.py"):
-        name = source.relative_to(packages)
-        ours = (ROOT if name.parts[0] == "handraise" else libraries) / name
-        if (compiled := Path(cache_from_source(ours))).exists():
-            if ours.is_relative_to(ROOT / "handraise") and filecmp.cmp(ours, source, shallow=False):
-                shutil.copystat(ours, source)  # uv links a library's files from its cache, so theirs are the same.
-            (link := Path(cache_from_source(source))).parent.mkdir(exist_ok=True)
-            with suppress(FileExistsError):
-                link.symlink_to(compiled)
+    for folder, _, names in os.walk(packages):
+        place, cache = Path(folder).relative_to(packages), Path(folder, "__pycache__")
+        is_own = place.parts[:1] == ("handraise",)
+        ours = (ROOT if is_own else libraries) / place
+        if cache.exists() or not (ours / cache.name).exists():
+            continue
+        cache.mkdir()
+        for name in glob.glob("*.pyc", root_dir=ours / cache.name):  # noqa: PTH207
+            os.symlink(f"{ours}/{cache.name}/{name}", f"{cache}/{name}")  # noqa: PTH211
+        # uv links a library's files from its cache, so their times are the same already.
+        for name in filecmp.cmpfiles(ours, folder, names, shallow=False)[0] if is_own else ():
+            shutil.copystat(ours / name, Path(folder, name))
 
 
 def install(venv, *sources):
