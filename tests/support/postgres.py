@@ -7,7 +7,7 @@ import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-from handraise.service.ports import free_ports
+from tests.support.ports import spare_ports
 
 
 def postgres_folder():
@@ -18,7 +18,7 @@ def postgres_folder():
 class Postgres:
     def __init__(self, folder):
         self.folder = Path(folder)
-        [self.port] = free_ports(0)
+        [self.port] = spare_ports(1)
         self.url = f"postgresql://postgres@127.0.0.1:{self.port}"
         # Postgres refuses to run as root.
         self.user = "postgres" if os.geteuid() == 0 else None
