@@ -6,6 +6,7 @@ import pytest
 from sqlalchemy import select, update
 
 from handraise.core import proof
+from handraise.core.learning import gate_fitting
 from handraise.core.learning.labels import teaches
 from handraise.learning import adopted, spot_checks
 from handraise.store.learning import labels
@@ -84,24 +85,25 @@ async def test_adopted_rows_prove_a_fitted_gate_that_is_a_version_like_any_other
 
 
 async def test_decisions_with_context_teach_the_gate_and_checks_in_the_pool_only_prove_it(start, draws, monkeypatch):
-    service = await start(support=checker(0.4))
+    monkeypatch.setattr(gate_fitting, "LEAST_OF_EACH", 3)
+    service = await start(support=checker(0.6))
     client = service.client
-    await decide(service, 10, 10)
+    await decide(service, 6, 6)
     assert await taught(service) == []
 
     draws.all = False
-    await decide(service, 10, 9)
+    await decide(service, 3, 2)
     assert "not fitted yet" in (await client.learn("support")).notes[0]
     [last] = await decide(service, 0, 1)
     assert (await client.learn("support")).outcome == "promoted"
     assert await released(service) and not await released(service, BAD)
 
-    monkeypatch.setattr(proof, "POOL_LIMIT", 20)
+    monkeypatch.setattr(proof, "POOL_LIMIT", 12)
     draws.all = True
     await released(service)
-    assert len(await taught(service)) == 21, "a check teaches once it has left the pool"
+    assert len(await taught(service)) == 7, "a check teaches once it has left the pool"
     await client.erase(last.id)
-    assert len(await taught(service)) == 20
+    assert len(await taught(service)) == 6
 
 
 async def test_in_manual_mode_the_gate_waits_with_the_examples_and_a_new_judge_ends_it(start, draws):
@@ -195,8 +197,8 @@ async def test_by_default_some_released_answers_are_checked_but_prove_nothing(st
 
 
 async def test_a_pool_that_was_stored_without_inputs_still_proves_a_fitted_gate(start, draws):
-    service = await start(support=checker(0.4))
-    await decide(service, 10, 10)
+    service = await start(support=checker(0.6))
+    await decide(service, 6, 6)
     async with service.backend.store.write() as tx:
         await tx.run(update(tables.spot_checks).values(inputs=None))
     await adopt(service, [row for row in marked(200) if teaches(row.key)])

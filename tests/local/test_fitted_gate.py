@@ -73,8 +73,10 @@ def test_a_fitted_gate_releases_nothing_sensitive_or_below_hard_fail():
 def test_a_fit_takes_both_kinds_of_decision_and_must_beat_the_judges_score():
     rows = grounded(400)
     right = [row for row in rows if not row.wrong]
+    wrong = [row for row in rows if row.wrong]
 
-    assert fitted_to(right) is None
+    assert fitted_to(right) is fitted_to(right[:10] + wrong[:9]) is fitted_to(right[:9] + wrong[:10]) is None
+    assert fitted_to(right[:10] + wrong[:10]).decisions == 20
     assert proves_more(grounded(400, seed=1), GATE, fitted_to(rows), None)
     assert not proves_more(right, GATE, fitted_to(rows), None)
 
