@@ -1,3 +1,5 @@
+"""xdist's first process loads this file and runs no test, so only the fixtures import the package."""
+
 import asyncio
 import dataclasses
 import gc
@@ -6,17 +8,9 @@ import signal
 from contextlib import AsyncExitStack, closing
 from types import SimpleNamespace
 
-import argon2
 import pytest
 
-from handraise.accounts import lifecycle as accounts
-from handraise.config import Config
-from handraise.folder import DataFolder
-from handraise.settings import Settings
-from tests.support import reuse, workers
-from tests.support.postgres import postgres_folder, postgres_server
-from tests.support.processes import Processes
-from tests.support.service import Service, new_id
+from tests.support import workers
 
 SERVERS = {"temporal", "temporal_at_hand", "own_service", "postgres", "chromium", "processes"}
 """The fixtures that keep a test out of `make quick`."""
@@ -30,9 +24,6 @@ def pytest_configure(config):
             del os.environ[name]
     gc.set_threshold(100_000)  # With every framework imported, the default spends minutes on collections.
     os.environ.setdefault("GOGC", "400")  # The same for Temporal's server.
-    # A hash takes a quarter of a second on purpose. The processes that tests start still pay that.
-    accounts._argon2 = argon2.PasswordHasher(time_cost=1, memory_cost=64, parallelism=1)
-    reuse.share_certificates()
     # A background job ignores Ctrl-C, and would pass that on to every process that a test interrupts.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, lambda *_: None)
@@ -98,8 +89,22 @@ def _no_draws_by_default():
     spot_checks.release_chance = SimpleNamespace(random=lambda: 1.0)
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _quick_cryptography():
+    from argon2 import PasswordHasher
+
+    from handraise.accounts import lifecycle
+    from tests.support import reuse
+
+    # A hash takes a quarter of a second on purpose. The processes that tests start still pay that.
+    lifecycle._argon2 = PasswordHasher(time_cost=1, memory_cost=64, parallelism=1)
+    reuse.share_certificates()
+
+
 @pytest.fixture(scope="session")
 def postgres():
+    from tests.support.postgres import postgres_folder, postgres_server
+
     if not postgres_folder():
         pytest.skip("Postgres is not installed")
     with postgres_server() as server:
@@ -108,6 +113,8 @@ def postgres():
 
 @pytest.fixture
 def folder(tmp_path):
+    from handraise.folder import DataFolder
+
     folder = DataFolder(tmp_path / "data")
     folder.create()
     return folder
@@ -115,12 +122,16 @@ def folder(tmp_path):
 
 @pytest.fixture
 def processes(tmp_path):
+    from tests.support.processes import Processes
+
     with closing(Processes(tmp_path)) as processes:
         yield processes
 
 
 @pytest.fixture(scope="session")
 def migrated(tmp_path_factory):
+    from tests.support import reuse
+
     reuse.share_compiled_sql()
     reuse.never_wait_for_the_disk()
     return reuse.Migrated(tmp_path_factory.mktemp("migrated"))
@@ -141,7 +152,9 @@ async def database_url(request, folder, migrated):
 @pytest.fixture(scope="session")
 async def temporal(tmp_path_factory):
     """Settings that name one dev server for the whole session."""
+    from handraise.folder import DataFolder
     from handraise.service.dev_server import dev_server
+    from handraise.settings import Settings
     from tests.support import lean
 
     lean.no_worker_heartbeats()
@@ -153,6 +166,7 @@ async def temporal(tmp_path_factory):
 async def settings(temporal, folder, database_url):
     """This test's own database and task queue."""
     from handraise.runtime.connection import connect_temporal
+    from tests.support.service import new_id
 
     settings = dataclasses.replace(
         temporal, folder=folder, database_url=database_url, task_queue=f"test-{new_id()[:12]}"
@@ -171,8 +185,10 @@ async def start(request, settings, migrated):
     Starting again after `await service.stop()` is a restart on the same store.
     It keeps no schedule, unless the test is marked `schedules` or is in tests/promises.
     """
+    from handraise.config import Config
     from handraise.service.embedding import embedded
-    from tests.support import lean
+    from tests.support import lean, reuse
+    from tests.support.service import Service
 
     reuse.share_routes()
     started = []
