@@ -135,7 +135,7 @@ async def test_a_workflow_that_keeps_failing_asks_a_person_who_can_retry_it(mend
     drafts = []
     service = await mending(agent(lambda prompt: drafts.append(prompt) or "A draft."))
     with monkeypatch.context() as broken:
-        broken.setattr("handraise.core.drafting.loop.route", bug)
+        broken.setattr("handraise.workflows.answer._Activities.judge", bug)
         await service.client.submit("support", "Hi")
         [review] = await eventually(service.client.reviews)
     await service.client.retry(review.id)
