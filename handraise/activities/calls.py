@@ -13,7 +13,7 @@ from temporalio.exceptions import ApplicationError, ApplicationErrorCategory
 
 from handraise.activities.limits import queue_of, require_queue
 from handraise.core.drafting.model_choice import ModelChoice, seconds
-from handraise.core.errors import Conflict, ModelFailure
+from handraise.core.errors import Conflict, ModelFailure, Unavailable
 from handraise.core.fields import Record
 from handraise.core.learning.policy import Policy
 from handraise.core.step import FailureDetail, Step
@@ -113,8 +113,15 @@ async def once(
                 await steps.record(tx, id, failed)
             log.warning("The %s of request %s failed. Its timeline has the cause.", kind, id)
             raise for_temporal(failure) from None
-        async with backend.store.write() as tx:
-            step = await steps.record(tx, id, step.model_copy(update={"number": number}))
-            if then:
-                await then(tx, step)
-        return step
+        step = step.model_copy(update={"number": number})
+        try:
+            async with backend.store.write() as tx:
+                recorded = await steps.record(tx, id, step)
+                if then:
+                    await then(tx, recorded)
+        except Exception as error:
+            if then and not isinstance(error, Unavailable):  # What was paid for is kept, whatever failed after it.
+                async with backend.store.write() as tx:
+                    await steps.record(tx, id, step)
+            raise
+        return recorded

@@ -10,6 +10,7 @@ from handraise.activities.tool_loop import MAX_CALLS
 from handraise.core.fields import MAX_BODY, MAX_TEXT
 from handraise.core.request import Question
 from handraise.maintenance import stalls
+from handraise.testing import ScriptedJudge, ScriptedModel
 from tests.support.actions import held
 from tests.support.provider import Calls, ProviderServer
 from tests.support.service import agent, eventually
@@ -132,16 +133,17 @@ def bug(*_, **__):
 
 @pytest.mark.both_databases
 async def test_a_workflow_that_keeps_failing_asks_a_person_who_can_retry_it(mending, monkeypatch):
-    drafts = []
-    service = await mending(agent(lambda prompt: drafts.append(prompt) or "A draft."))
+    model, judge = ScriptedModel("A draft."), ScriptedJudge(0.9)
+    service = await mending(agent(model, judge))
     with monkeypatch.context() as broken:
-        broken.setattr("handraise.workflows.answer._Activities.judge", bug)
+        broken.setattr("handraise.core.drafting.loop.route", bug)
         await service.client.submit("support", "Hi")
         [review] = await eventually(service.client.reviews)
     await service.client.retry(review.id)
 
     assert (review.cause, "kept failing" in review.reason) == ("workflow_failed", True)
-    assert ((await service.client.wait_for(review.id)).outcome, len(drafts)) == ("released", 1)
+    assert (await service.client.wait_for(review.id)).outcome == "released"
+    assert (len(model.prompts), len(judge.calls)) == (1, 1)
 
 
 async def test_a_review_expires_though_a_step_of_its_workflow_keeps_failing(mending, monkeypatch, caplog):
