@@ -132,7 +132,8 @@ async def test_a_broken_install_denies(machine, tmp_path, module):
     (tmp_path / f"{module}.py").write_text("raise ImportError('half installed')")
     session = machine.session("codex")
 
-    hook = await session.send(session.call(PUSH), env={"PYTHONPATH": str(tmp_path)})
+    # With no folder named, the hook itself needs platformdirs to find one.
+    hook = await session.send(session.call(PUSH), env={"PYTHONPATH": str(tmp_path), "HANDRAISE_DATA": ""})
 
     assert "ImportError" in hook.denial
 
