@@ -16,9 +16,9 @@ help: ## List the targets
 demo: .venv/.installed ## Set up, and see the whole loop with no key and no Docker
 	@$(BIN)/handraise demo
 
-# More processes than cores, since tests often wait: for a server, a retry or a deadline.
+# One process more than cores, since tests often wait. More than that cost more than they gain.
 test: setup ## Set up, and run all tests. Those that need Postgres, Chromium or Node.js skip without them
-	$(PYTEST) --numprocesses $$((2 * $(CORES) + 1)) $(ARGS)
+	$(PYTEST) --numprocesses $$(($(CORES) + 1)) $(ARGS)
 
 quick: setup ## Run the tests that need no server
 	$(PYTEST) --numprocesses $$(($(CORES) + 1)) -m 'not server' $(ARGS)
