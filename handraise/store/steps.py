@@ -3,10 +3,12 @@
 import uuid
 
 from sqlalchemy import bindparam, select, update
+from sqlalchemy.exc import IntegrityError
 
 from handraise.core.step import Step
 from handraise.core.text import fold
 from handraise.store import usage
+from handraise.store.requests import missing
 from handraise.store.tables.requests import requests, steps
 from handraise.store.transaction import Reader, Transaction, one_row
 
@@ -26,7 +28,10 @@ async def find(db: Reader, request: str, kind: str, number: int) -> Step | None:
 async def record(tx: Transaction, request: str, step: Step) -> Step:
     """Returns the step that stands: of two attempts at one step, the first. Every failure is kept."""
     key = f"{step.kind}:{uuid.uuid4().hex if step.kind == 'failure' else step.number}"
-    added = await tx.insert_new(steps, request=request, key=key, step=step.stored())
+    try:
+        added = await tx.insert_new(steps, request=request, key=key, step=step.stored())
+    except IntegrityError:  # It was erased while its model worked.
+        raise missing(request) from None
     # A search finds a draft even if another takes its place.
     words = f" {fold(step.draft)}" if added and step.kind == "draft" and step.draft else ""
     if words or step.used():
