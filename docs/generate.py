@@ -158,7 +158,8 @@ def api() -> Iterator[str]:
 def method_row(name: str, method: Any) -> list[str]:
     whole = inspect.signature(method)
     parameters = [given.replace(annotation=given.empty) for given in list(whole.parameters.values())[1:]]
-    return [f"`{name}{inspect.Signature(parameters)}`", " ".join((method.__doc__ or "").split())]
+    how = " Use it with `async for`." if "AsyncIterator" in str(whole.return_annotation) else ""
+    return [f"`{name}{inspect.Signature(parameters)}`", " ".join((method.__doc__ or "").split()) + how]
 
 
 def client() -> Iterator[str]:
