@@ -36,6 +36,8 @@ class Live(NamedTuple):
 
     def releases(self, row: Checked) -> bool:
         assert row.score is not None and row.inputs is not None
+        if self.bar.threshold is None:
+            return False
         verdict = with_chance(Verdict(score=row.score), row.inputs, self.fitted, self.gate.hard_fail)
         return route(verdict, self.bar).route is Route.RELEASE
 

@@ -7,6 +7,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate
 from statistics import NormalDist
 from typing import TypeVar
@@ -91,14 +92,14 @@ def contradicts(wrongs: Sequence[bool], max_error: float) -> bool:
 
 def _steps(checks: Sequence[tuple[float, bool]], start: float | None = None) -> list[tuple[float, int, int]]:
     """(threshold, checked, wrong) from strict to lax. One that adds no check has no evidence, so is left out."""
-    ranked = sorted(check for check in checks if check[0] >= 0)
-    scores = [score for score, _ in ranked]
-    wrong_in_top = [0, *accumulate(int(wrong) for _, wrong in reversed(ranked))]
+    scores = sorted([score for score, _ in checks if score >= 0])
+    wrongs = sorted([score for score, wrong in checks if wrong and score >= 0])
     steps: list[tuple[float, int, int]] = []
+    below = len(scores)
     for threshold in _GRID:
-        checked = len(scores) - bisect_left(scores, threshold)
-        if checked > (steps[-1][1] if steps else 0) and (start is None or threshold <= start):
-            steps.append((threshold, checked, wrong_in_top[checked]))
+        if below and scores[below - 1] >= threshold and (start is None or threshold <= start):
+            below = bisect_left(scores, threshold)
+            steps.append((threshold, len(scores) - below, len(wrongs) - bisect_left(wrongs, threshold)))
     return steps
 
 
@@ -114,6 +115,7 @@ def _proves(checked: int, wrong: int, max_error: float, risk: float) -> bool:
     return top + math.log(sum(math.exp(log - top) for log in logs)) >= -math.log(risk)
 
 
+@lru_cache(maxsize=4096)
 def _needed(checked: int, wrong: int, max_error: float, risk: float) -> int:
     def proves(more: int) -> bool:
         return _proves(checked + more, wrong, max_error, risk)

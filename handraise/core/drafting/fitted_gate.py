@@ -28,8 +28,10 @@ class FittedGate(Record):
     """Each input's mean among the drafts that people accepted."""
 
     def chance(self, inputs: Inputs) -> float:
-        odds = self.bias + sum(weight * inputs.get(name, 0.0) for name, weight in self.weights.items())
-        return max(round((1 + math.tanh(odds / 2)) / 2, 6), _LEAST_CHANCE)
+        pull = 0.0
+        for name, weight in self.weights.items():  # Quicker than `sum`, and a proof asks this of every check.
+            pull += weight * inputs.get(name, 0.0)
+        return max(round((1 + math.tanh((self.bias + pull) / 2)) / 2, 6), _LEAST_CHANCE)
 
     def score(self, inputs: Inputs, hard_fail: float) -> float:
         """The chance, or 0 below `hard_fail`. No threshold of a fitted gate is as low as that."""

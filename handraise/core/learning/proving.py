@@ -34,10 +34,13 @@ def evidence_for(checks: Sequence[Checked], fitted: FittedGate | None) -> Sequen
 def scored(checks: Sequence[Checked], gate: Gate, fitted: FittedGate | None) -> list[tuple[float, bool]]:
     """(score, wrong) of the checks that some threshold releases, in their order. With `fitted`, the score is its."""
     if fitted is None:
-        return [(score, wrong) for score, wrong, *_ in checks if score is not None]
-    held_out = (check for check in evidence_for(checks, fitted) if check.score is not None)
-    found = ((fitted.score(check.inputs, gate.hard_fail), check.wrong) for check in held_out if check.inputs)
-    return [(chance, wrong) for chance, wrong in found if chance]
+        return [(check.score, check.wrong) for check in checks if check.score is not None]
+    chance_of, hard_fail = fitted.score, gate.hard_fail
+    return [
+        (chance, check.wrong)
+        for check in evidence_for(checks, fitted)
+        if check.score is not None and check.inputs and (chance := chance_of(check.inputs, hard_fail))
+    ]
 
 
 def proven(checks: Sequence[Checked], gate: Gate, fitted: FittedGate | None) -> Proven:
