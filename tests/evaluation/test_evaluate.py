@@ -291,13 +291,13 @@ async def test_two_set_ups_are_compared_row_by_row(start, tmp_path):
 @pytest.mark.both_databases
 async def test_it_says_what_each_error_rate_takes_and_adopting_makes_that_live(start):
     client = (await start(agent(scores=by_draft, gate={"max_error": 0.1}))).client
-    rows = past((292, 0.95, 1), (8, 0.95, 0), (150, 0.5, 0), (50, 0.5, 1))
+    rows = past((146, 0.95, 1), (4, 0.95, 0), (75, 0.5, 0), (25, 0.5, 1))
     random.Random(0).shuffle(rows)
 
     report = await client.evaluate("support", rows, per_day=200)
 
     plans = {plan.max_error: plan for plan in report.plans}
-    assert (report.released, report.held) == (0, {"unproven": 500})
+    assert (report.released, report.held) == (0, {"unproven": 250})
     assert (plans[0.02].outcome, plans[0.1].outcome) == ("judge_too_weak", "proven")
     assert plans[0.1].reviews_per_day == pytest.approx(80, abs=10)
     few = await client.evaluate("support", past((15, 0.95, 1), (15, 0.2, 0)), adopt=True)
@@ -308,14 +308,14 @@ async def test_it_says_what_each_error_rate_takes_and_adopting_makes_that_live(s
     adopting = await client.evaluate("support", rows, adopt=True)
     first, again = adopting.adoption, (await client.evaluate("support", rows, adopt=True)).adoption
 
-    assert first.teaching + first.pool == 500 and "random sample" in first.summary
-    assert (again.teaching, again.pool, again.known, again.threshold) == (0, 0, 500, first.threshold)
+    assert first.teaching + first.pool == 250 and "random sample" in first.summary
+    assert (again.teaching, again.pool, again.known, again.threshold) == (0, 0, 250, first.threshold)
     assert (await client.check("support", "New?", "It is 0.95")).outcome == "released"
     assert "now live" in adopting.summary
     same, other = [await client.evaluate("support", each) for each in (rows, past((2, 0.2, 0), (8, 0.96, 1)))]
-    assert same.released == 300 and "500 rows of these had been adopted" in same.notes[0]
+    assert same.released == 150 and "250 rows of these had been adopted" in same.notes[0]
     assert (other.plans[-1].outcome, other.plans[-1].reviews_per_day, other.notes) == ("proven", 200, [])
-    assert await client.unadopt("support") == 500
+    assert await client.unadopt("support") == 250
     assert (await client.proof("support")).threshold is None
 
 

@@ -12,7 +12,7 @@ from handraise.store.learning import policies
 from handraise.store.tables.learning import examples
 from tests.cli.conftest import cli  # noqa: F401
 from tests.learning.test_examples import GENERAL, prompt_for
-from tests.support.learning import HOURS, Parrot, correct, give, learner, states
+from tests.support.learning import HOURS, Parrot, correction, decided, give, learner, ruling, states
 from tests.support.service import agent
 
 NEIGHBOUR = "Parcels can be left nearby. Mrs Okafor at number 14 took yours."
@@ -23,12 +23,14 @@ async def test_details_reach_no_prompt_lesson_case_or_panel_until_their_text_is_
     model, material = Parrot(), []
     service = await start(learner(model, learning={"optimizer": material.append}, share_guidance=True))
     client, maker = service.client, await service.client_as("mo", "admin")
-    await correct(service, "where is my order", NEIGHBOUR)
-    await correct(service, "Wo ist das Paket?", "Bei Frau Müller.")
-    await correct(service, "Do you sell ladders?", "Yes, we sell ladders.")
-    await client.decide((await service.hold("Is there parking?")).id, "reject", "okafor asked this before")
-    gold = await service.hold("Is shipping free?", metadata={"plan": "gold"})
-    await client.decide(gold.id, "override", "Rule.", answer="Yes, on gold.")
+    await decided(
+        service,
+        correction("where is my order", NEIGHBOUR),
+        correction("Wo ist das Paket?", "Bei Frau Müller."),
+        correction("Do you sell ladders?", "Yes, we sell ladders."),
+        ruling("Is there parking?", "reject", "okafor asked this before"),
+        ruling("Is shipping free?", "override", "Rule.", answer="Yes, on gold.", metadata={"plan": "gold"}),
+    )
     own = await service.held((await maker.submit("support", "Can Okafor collect it?")).id)
     await client.decide(own.id, "override", "Rule.", answer="Yes.")
     report = await client.learn("support")
@@ -72,8 +74,11 @@ async def test_an_import_keeps_text_exactly_and_never_brings_back_what_people_ch
     first = await client.import_examples("support", rows)
     assert (first.added, first.unconfirmed) == (5, [0, 1, 4])
 
-    await correct(service, "Do you sell ladders?", "Yes, we sell ladders.")
-    await correct(service, "Where is AB-300400?", "Later.", example={"query": rows[1]["query"], "answer": "Later."})
+    await decided(
+        service,
+        correction("Do you sell ladders?", "Yes, we sell ladders."),
+        correction("Where is AB-300400?", "Later.", example={"query": rows[1]["query"], "answer": "Later."}),
+    )
     await client.withdraw_example("support", 4)
     await client.confirm_example("support", 5, GENERAL)
     again = await client.import_examples("support", rows)

@@ -9,7 +9,7 @@ from handraise.drafting import example_cache
 from handraise.learning import examples
 from handraise.models.local.embedder import FOLDER_SETTING
 from handraise.store.tables.requests import requests
-from tests.support.learning import Parrot, correct, give, learner, states
+from tests.support.learning import Parrot, correction, decided, give, learner, ruling, states
 from tests.support.provider import Calls, ProviderServer
 from tests.support.service import agent
 
@@ -34,15 +34,16 @@ async def test_decisions_become_examples_and_a_prompt_gets_the_nearest(start):
     model = Parrot()
     service = await start(learner(model, learning={"max_examples": 2}))
     client = service.client
-    await correct(service, "Can I return opened paint?", "Only unopened.")
-    await correct(service, "Do you sell ladders?", "Never.")
-    await correct(service, "DO YOU  SELL LADDERS?", "Yes, near the door.")
-    await correct(service, "Is my secret project safe?", "Do not teach this.", teach=False)
-    await correct(
-        service, "Where is Jo's van?", "Outside.", example={"query": "Where do I park?", "answer": "At the back."}
+    await decided(
+        service,
+        correction("Can I return opened paint?", "Only unopened."),
+        correction("Do you sell ladders?", "Never."),
+        correction("DO YOU  SELL LADDERS?", "Yes, near the door."),
+        correction("Is my secret project safe?", "Do not teach this.", teach=False),
+        correction("Where is Jo's van?", "Outside.", example={"query": "Where do I park?", "answer": "At the back."}),
+        ruling("Is there a stepladder?", "reject", "Be helpful."),
+        ruling("Will it snow?", "approve", "Honest."),
     )
-    await client.decide((await service.hold("Is there a stepladder?")).id, "reject", "Be helpful.")
-    await client.decide((await service.hold("Will it snow?")).id, "approve", "Honest.")
     await give(client, dogs="Welcome.", invoices="By post.")
     assert (await client.learn("support")).examples_added == 8
 
@@ -177,8 +178,8 @@ async def test_a_withdrawn_or_erased_example_is_gone_at_once_in_every_version_an
         assert guidance.examples == prompt.examples
         return {example.answer for example in prompt.examples}
 
-    decided = await correct(
-        service, "Brushes?", "Yes.", example={"query": "Where are the brushes?", "answer": "Aisle 4."}
+    [erased] = await decided(
+        service, correction("Brushes?", "Yes.", example={"query": "Where are the brushes?", "answer": "Aisle 4."})
     )
     await give(client, paint="Unopened only.", dogs="Welcome.")
     await client.learn("support")
@@ -196,8 +197,8 @@ async def test_a_withdrawn_or_erased_example_is_gone_at_once_in_every_version_an
         await client.restore_example("support", 2)
 
     async with service.backend.store.write() as tx:
-        await examples.forget(tx, "support", [decided.id])
-        await tx.run(requests.delete().where(requests.c.id == decided.id))
+        await examples.forget(tx, "support", [erased])
+        await tx.run(requests.delete().where(requests.c.id == erased))
     assert await taught() == {"Welcome."}
     assert await states(client) == {2: "withdrawn", 3: "active", 4: "set_aside"}
 

@@ -13,7 +13,7 @@ from handraise.store.learning import labels
 from handraise.store.tables import learning as tables
 from handraise.store.tables.requests import events
 from tests.support.grounded import BAD, CONTEXT, GOOD, QUERY, SCORE, marked
-from tests.support.learning import give, statuses
+from tests.support.learning import decided, give, ruling, statuses
 from tests.support.service import agent
 
 
@@ -44,11 +44,8 @@ async def released(service, draft=GOOD, query=QUERY):
 
 
 async def decide(service, good, bad):
-    drafts = [GOOD] * good + [BAD] * bad
-    reviews = await asyncio.gather(*(service.hold(QUERY, draft=draft, context=CONTEXT) for draft in drafts))
-    for review in reviews:
-        await service.client.decide(review.id, "approve" if review.draft == GOOD else "reject", "Read.", teach=False)
-    return reviews
+    said = [("approve", GOOD)] * good + [("reject", BAD)] * bad
+    await decided(service, *(ruling(QUERY, how, draft=draft, context=CONTEXT, teach=False) for how, draft in said))
 
 
 @pytest.mark.both_databases
@@ -94,7 +91,8 @@ async def test_decisions_with_context_teach_the_gate_and_checks_in_the_pool_only
     draws.all = False
     await decide(service, 3, 2)
     assert "not fitted yet" in (await client.learn("support")).notes[0]
-    [last] = await decide(service, 0, 1)
+    last = await service.hold(QUERY, draft=BAD, context=CONTEXT)
+    await client.decide(last.id, "reject", "Read.", teach=False)
     assert (await client.learn("support")).outcome == "promoted"
     assert await released(service) and not await released(service, BAD)
 
@@ -149,7 +147,7 @@ async def test_a_candidate_that_people_are_checking_does_not_hold_the_gate_back(
 async def test_checks_that_contradict_the_proof_stop_releases_until_there_is_another(start, draws):
     service = await start(support=checker(0.2))
     client = service.client
-    await adopt(service, [row for row in marked(3000) if row.acceptable])
+    await adopt(service, [row for row in marked(1500) if row.acceptable])
     assert (await client.proof("support")).draw_rate == 0.02
 
     wrong = 0

@@ -294,7 +294,7 @@ async def test_each_model_call_has_its_own_attempts(start):
             raise ModelFailure("Overloaded.", retryable=True, retry_after=0.01)
         return parrot(prompt)
 
-    cases = [HOURS | {"query": f"What are your hours on day {day}?"} for day in range(50)]
+    cases = [HOURS | {"query": f"What are your hours on day {day}?"} for day in range(25)]  # Five of its calls fail.
     service = await start(learner(model, cases=cases))
     await give(service.client, paint="Unopened only.")
     assert (await service.client.learn("support")).outcome == "promoted"

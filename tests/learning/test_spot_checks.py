@@ -6,7 +6,7 @@ import pytest
 
 from handraise.core import proof
 from handraise.core.errors import Conflict, Forbidden, Invalid, NotFound
-from tests.support.learning import Parrot, correct, give, keep_run, learner, states, statuses
+from tests.support.learning import Parrot, correction, decided, give, keep_run, learner, ruling, states, statuses
 from tests.support.service import agent, eventually
 
 PROVEN = {"max_error": 0.5, "sensitive": ["refund"]}
@@ -15,10 +15,7 @@ NEEDED = proof.prove([], 0.5).needed
 
 async def approve(service, count, query="What are your hours, {}?"):
     """Drawn requests that are held for want of a proof, and found right."""
-    reviews = await asyncio.gather(*(service.hold(query.format(n)) for n in range(count)))
-    for review in reviews:
-        await service.client.decide(review.id, "approve", "Right.")
-    return reviews
+    await decided(service, *(ruling(query.format(n)) for n in range(count)))
 
 
 @pytest.mark.both_databases
@@ -97,11 +94,11 @@ async def test_with_options_each_candidate_arrives_with_its_own_threshold(start,
     service = await start(described())
     client = service.client
     await approve(service, 1, "A refund, {}?")
-    reviews = await approve(service, NEEDED - 1)
-    assert reviews[0].cause == "unproven" and f"at least {NEEDED} more" in reviews[0].reason
+    last = await service.hold()
+    assert last.cause == "unproven" and f"at least {NEEDED} more" in last.reason
+    await approve(service, NEEDED - 1)
     standing = await client.proof("support")
     assert (standing.threshold, standing.checks_needed, standing.draw_rate) == (None, 1, 0.3)
-    last = await service.hold()
     await client.decide(last.id, "override", "Only the wording.", answer="YES, we are.")
     draws.all = False
     assert (await client.ask("support", "Open?")).outcome == "released"
@@ -135,7 +132,7 @@ async def test_with_free_text_the_proven_version_serves_while_people_check_the_c
     assert (await client.learn("support")).outcome == "promoted", "there is no proof to lose yet"
     await approve(service, NEEDED)
     draws.all = False
-    await correct(service, "Can I return opened paint?", "Unopened only.")
+    await decided(service, correction("Can I return opened paint?", "Unopened only."))
 
     report = await client.learn("support")
     checks = await client.spot_checks()
@@ -165,8 +162,7 @@ async def test_with_free_text_the_proven_version_serves_while_people_check_the_c
 async def test_an_agent_that_only_checks_carries_peoples_results_over(start, draws):
     service = await start(support={"judge": {"scorer": lambda query, draft: 0.9}, "gate": PROVEN})
     client = service.client
-    for n in range(NEEDED):
-        await client.decide((await service.hold(draft=f"Draft {n}.")).id, "approve", "Right.")
+    await decided(service, *(ruling("Can I return opened paint?", draft=f"Draft {n}.") for n in range(NEEDED)))
     await give(client, paint="Unopened only.")
 
     report = await client.learn("support")

@@ -6,7 +6,7 @@ import pytest
 
 from handraise.core.errors import ConfigError, Conflict
 from handraise.learning import examples
-from tests.support.learning import Parrot, correct, events, give, keep_run, learner, states, statuses
+from tests.support.learning import Parrot, correction, decided, events, give, keep_run, learner, states, statuses
 from tests.support.service import agent
 
 
@@ -186,8 +186,8 @@ async def test_a_suggested_topic_changes_the_gate_only_when_a_person_accepts_it(
 
     service = await start(described())
     client = service.client
-    for thing in ("saw", "hose", "lamp", "fan", "tap"):
-        await correct(service, f"Is my {thing} under warranty?", "Ask the maker.")
+    things = "saw", "hose", "lamp", "fan", "tap"
+    await decided(service, *(correction(f"Is my {thing} under warranty?", "Ask the maker.") for thing in things))
 
     [suggestion] = (await client.learn("support")).suggestions
     assert (suggestion.id, suggestion.corrected) == ("add_topic:warranty", 5)

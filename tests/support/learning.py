@@ -2,8 +2,19 @@
 
 import re
 
-from handraise.core.accounts.identity import Identity
+from handraise.answers import lifecycle as answers
+from handraise.core.accounts.identity import LOCAL_CALLER, LOCAL_PERSON, Identity
+from handraise.core.drafting.loop import GateRules, draft_judge_and_gate
+from handraise.core.drafting.prompt import Context
+from handraise.core.request import Question
+from handraise.core.reviews import Decision
+from handraise.drafting.direct_steps import DirectSteps
+from handraise.drafting.loaded_policy import LoadedPolicies
+from handraise.drafting.named_models import NamedModels
+from handraise.drafting.pipeline import Pipeline
+from handraise.reviews import lifecycle as reviews
 from handraise.store import events as log
+from handraise.store import requests, steps
 from handraise.store.learning import learning_runs
 from tests.support.service import agent
 
@@ -42,6 +53,42 @@ async def correct(service, query, answer, **more):
     """Ask something that is held, and override it."""
     review = await service.hold(query)
     return await service.client.decide(review.id, "override", "That is the rule.", answer=answer, **more)
+
+
+def ruling(query, decision="approve", reasoning="Right.", *, draft=None, context=None, metadata=None, **said):
+    """A question and what a person says to its draft, for `decided`."""
+    question = Question(query=query, draft=draft, context=context, metadata=metadata or {})
+    return question, Decision(decision=decision, reasoning=reasoning, **said)
+
+
+def correction(query, answer, **more):
+    return ruling(query, "override", "That is the rule.", answer=answer, **more)
+
+
+async def decided(service, *rulings):
+    """The ids of requests that the gate held and a person decided, by the service's own steps with no workflow."""
+    backend, person, held = service.backend, Identity(name=LOCAL_PERSON, role="admin"), []
+    pipeline = Pipeline(NamedModels(backend.config), LoadedPolicies(backend))
+    async with backend.store.read() as db:
+        policy = await backend.policy(db, "support")
+    bar = await pipeline.policies.bar(policy)
+    for question, decision in rulings:
+        made = DirectSteps(pipeline, policy, question.query, question.context or Context(), own_draft=question.draft)
+        outcome = await draft_judge_and_gate(made, GateRules.of(policy.spec, bar, can_revise=False))
+        assert outcome.hold, f"{question.query!r} was released"
+        why = outcome.hold.model_copy(update={"draft": made.drafts[0], "verdict": outcome.verdict})
+        held.append((question, made.made, why, decision))
+
+    ids = []
+    async with backend.store.write() as tx:
+        for question, made, why, decision in held:
+            ids.append(id := (await answers.accept(backend, tx, "support", question, LOCAL_CALLER)).id)
+            for step in made:
+                await steps.record(tx, id, step)
+            await answers.hold(backend, tx, await requests.lock(tx, id), why)
+            await answers.decide(backend, tx, *await reviews.take(tx, id, person), person, decision)
+            await requests.change(tx, await requests.lock(tx, id), live=False, wake=False)
+    return ids
 
 
 async def give(client, agent="support", **answers):
