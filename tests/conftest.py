@@ -111,6 +111,19 @@ def postgres():
         yield server
 
 
+@pytest.fixture(scope="session")
+async def chromium():
+    from playwright.async_api import expect
+
+    from tests.support.browser import PATIENCE, chromium_path, launched
+
+    if not chromium_path():
+        pytest.skip("Chromium is not on PATH")
+    expect.set_options(timeout=PATIENCE)
+    async with launched() as browser:
+        yield browser
+
+
 @pytest.fixture
 def folder(tmp_path):
     from handraise.folder import DataFolder

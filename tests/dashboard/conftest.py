@@ -8,7 +8,7 @@ from playwright.async_api import expect
 
 from handraise.api import pages
 from tests.support import lean
-from tests.support.browser import ESBUILD, chromium, new_page  # noqa: F401
+from tests.support.browser import ESBUILD, new_page  # noqa: F401
 
 STYLE = re.compile(r'<link rel="stylesheet" href="static/(.+?)">')
 

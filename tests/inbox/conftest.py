@@ -1,1 +1,1 @@
-from tests.support.browser import chromium, new_page  # noqa: F401
+from tests.support.browser import new_page  # noqa: F401

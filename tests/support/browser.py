@@ -1,6 +1,6 @@
 """The system's Chromium, for tests of pages.
 
-Put `from tests.support.browser import chromium, new_page` in a folder's conftest.py, then `page = await new_page()`.
+Put `from tests.support.browser import new_page` in a folder's conftest.py, then `page = await new_page()`.
 """
 
 import shutil
@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
-from playwright.async_api import async_playwright, expect
+from playwright.async_api import async_playwright
 
 NODE_MODULES = Path(__file__).parents[2] / "node_modules"
 AXE = NODE_MODULES / "axe-core" / "axe.min.js"
@@ -43,15 +43,6 @@ async def launched():
             yield browser
         finally:
             await browser.close()
-
-
-@pytest.fixture(scope="session")
-async def chromium():
-    if not chromium_path():
-        pytest.skip("Chromium is not on PATH")
-    expect.set_options(timeout=PATIENCE)
-    async with launched() as browser:
-        yield browser
 
 
 @pytest.fixture
