@@ -12,7 +12,7 @@ from filelock import FileLock
 from handraise.folder import DataFolder
 from handraise.hosts import local_service
 from handraise.hosts.coding import abandoned
-from tests.support.processes import HANDRAISE, run
+from tests.support.processes import HANDRAISE, forked_handraise, run
 from tests.support.service import eventually, new_id
 
 
@@ -67,7 +67,7 @@ class Session:
 
     async def begin(self, event, *options, env=None):
         own = {"CLAUDE_PROJECT_DIR": str(self.machine.project)} if self.host == "claude-code" else {}
-        command = [*HANDRAISE, "hook", "--host", self.host, *options]
+        command = [*self.machine.program, "hook", "--host", self.host, *options]
         return await self.machine.begin(command, event, env=own | (env or {}))
 
     async def send(self, event, *options, env=None):
@@ -102,10 +102,16 @@ class Machine:
             "CODEX_HOME": str(self.codex),
             **{f"XDG_{kind}_HOME": str(self.home / kind.lower()) for kind in ("DATA", "CACHE", "CONFIG", "STATE")},
         }
+        self.program = HANDRAISE
         self._started, self._lock = [], FileLock(self.folder.path / "service.lock")
 
     def session(self, host):
         return Session(self, host)
+
+    def fork_hooks(self):
+        """For a test of what hooks say, with many of them. One of how a hook starts or ends needs a new Python."""
+        modules = ("hook", "gate", "held_call", "outcomes", "reminders")
+        self.program = forked_handraise(*(f"handraise.hosts.coding.{name}" for name in modules))
 
     def use_as_remote(self, service):
         self.env |= {"HANDRAISE_URL": service.client.url, "HANDRAISE_TOKEN": self.folder.caller_token}

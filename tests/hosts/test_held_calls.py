@@ -24,6 +24,7 @@ async def client(machine, start):
 
 
 async def test_claude_code_is_told_to_allow_edit_or_deny(machine, client):
+    machine.fork_hooks()
     session = machine.session("claude-code")
     asked = {"command": "git push --force origin main", "description": "Publish", "timeout": 5000}
     edited = asked | {"command": PUSH}
@@ -119,6 +120,7 @@ async def test_our_own_deadline_denies_when_the_service_has_gone(machine, start)
 
 
 async def test_claude_code_uses_the_queue_when_nobody_is_at_its_prompt(machine, start, tmp_path):
+    machine.fork_hooks()
     client = (await start(Config())).client
     machine.use_as_local()
     session = machine.session("claude-code")
@@ -143,6 +145,7 @@ async def test_claude_code_uses_the_queue_when_nobody_is_at_its_prompt(machine, 
 
 
 async def test_a_teams_rules_hold_for_harmless_calls_too(machine, start):
+    machine.fork_hooks()
     rules = {
         "deny": [{"tool": "WebFetch", "reason": "Use the mirror."}],
         "ask": [{"tool": "Edit", "when": {"file_path": {"in_folder": "migrations"}}, "reason": "Schema changes."}],

@@ -25,6 +25,8 @@ async def deliveries(client, session):
 
 
 async def test_a_conversation_from_start_to_end(machine, client, session):
+    if session.host == "codex":  # Each step runs in a new Python once.
+        machine.fork_hooks()
     start, prompt = session.event("SessionStart", source="startup"), session.event("UserPromptSubmit", prompt="Go on.")
     stop = session.event("Stop", stop_hook_active=False)
     assert (await session.send(start)).silent
