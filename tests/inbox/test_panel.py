@@ -1,6 +1,7 @@
 """The panel in Chromium, inside the official AppBridge, on a real service."""
 
 import re
+from contextlib import AsyncExitStack
 
 import pytest
 from playwright.async_api import expect
@@ -47,12 +48,19 @@ def client(service):
 
 
 @pytest.fixture
-async def open_panel(service, folder, new_page):
-    async with hosting(folder, "c") as url, hosting(folder, "c", person=False) as read_only_url:
-        page = await new_page()
+async def page(new_page):
+    return await new_page()
+
+
+@pytest.fixture
+async def open_panel(service, folder, page):
+    async with AsyncExitStack() as hosts:
+        urls = {}
 
         async def open_panel(message="", *, person=True):
-            await page.goto(f"{url if person else read_only_url}/?message={message}")
+            if person not in urls:
+                urls[person] = await hosts.enter_async_context(hosting(folder, "c", person=person))
+            await page.goto(f"{urls[person]}/?message={message}")
             await Panel(page).shows("My tasks")
             return Panel(page)
 
@@ -212,10 +220,9 @@ async def test_typed_text_outlives_refreshes_reloads_refusals_and_its_task(clien
     await expect(panel.frame.locator(".leftover")).to_have_count(0)
 
 
-async def test_it_does_not_poll_while_hidden_or_editing(client, open_panel):
+async def test_it_does_not_poll_while_hidden_or_editing(client, page, open_panel):
     await client.assign("c", "answer", "Well?")
-    panel = await open_panel()
-    await panel.page.clock.install()
+    await page.clock.install()
     panel = await open_panel()
     inside = panel.page.frames[1]
 

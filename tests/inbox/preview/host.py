@@ -1,5 +1,6 @@
 """Serves the host page, and passes its calls to an MCP server through the official client."""
 
+import asyncio
 import functools
 import subprocess
 from contextlib import asynccontextmanager
@@ -24,17 +25,34 @@ def bundle():
 
 
 @asynccontextmanager
+async def connected(server):
+    """In a task of its own, since the client must end in the task that began it, and a fixture does not."""
+    ready, done = asyncio.Future(), asyncio.Event()
+
+    async def hold():
+        async with Client(server, extensions=APPS) as client:
+            ready.set_result(client)
+            await done.wait()
+
+    holding = asyncio.create_task(hold())
+    try:
+        await asyncio.wait([ready, holding], return_when=asyncio.FIRST_COMPLETED)
+        yield ready.result()
+    finally:
+        done.set()
+        await holding
+
+
+@asynccontextmanager
 async def hosting(folder, conversation, *, person=True):
     """The URL of a page that shows this conversation's panel."""
     server = build_server(ServiceTransport(folder, conversation, person=person))
 
     async def panel(_):
-        async with Client(server, extensions=APPS) as client:
-            return HTMLResponse((await client.read_resource(PANEL)).contents[0].text)
+        return HTMLResponse((await client.read_resource(PANEL)).contents[0].text)
 
     async def call(request):
-        async with Client(server, extensions=APPS) as client:
-            result = await client.call_tool(**await request.json())
+        result = await client.call_tool(**await request.json())
         return Response(result.model_dump_json(by_alias=True, exclude_none=True), media_type="application/json")
 
     routes = [
@@ -43,5 +61,5 @@ async def hosting(folder, conversation, *, person=True):
         Route("/panel", panel),
         Route("/call", call, methods=["POST"]),
     ]
-    async with served(Starlette(routes=routes)) as url:
+    async with connected(server) as client, served(Starlette(routes=routes)) as url:
         yield url
