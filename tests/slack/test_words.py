@@ -1,11 +1,14 @@
 """What a message shows and offers, and that it and its forms stay within Slack's limits."""
 
+import functools
 import json
 from datetime import UTC, datetime
 
 import pytest
 
+from handraise.core import private
 from handraise.core.actions.action import ActionReview
+from handraise.core.private import mask_private
 from handraise.core.reviews import AnswerReview
 from handraise.core.risk import classify
 from handraise.core.slack.forms import decision_of, form_of, values_of
@@ -116,7 +119,9 @@ def test_without_quotes_there_is_only_the_link():
 
 
 @pytest.mark.parametrize("unit", ["w", "語", "🎨"])
-def test_nothing_is_too_large_for_slack(unit):
+def test_nothing_is_too_large_for_slack(unit, monkeypatch):
+    monkeypatch.setattr(private, "mask_private", functools.cache(mask_private))  # A few long texts come many times.
+
     def fill(room):
         return unit * (room // (len(json.dumps(unit)) - 2) - 1)
 
