@@ -1,6 +1,7 @@
 from playwright.async_api import expect
 
 from handraise import Agent
+from handraise.core.actions import grants
 
 RULES = Agent.model_validate({"tools": {"ask": [{"tool": "refund", "approvers": 2}, "*"]}})
 
@@ -53,9 +54,12 @@ async def test_arguments_are_shown_and_edited_exactly_and_an_edit_needs_two_peop
     assert repr((await client.claim(action.id)).arguments) == repr(sent | {"amount": 90.0})
 
 
-async def test_grants_rejections_and_rules_are_made_and_undone(start, visit):
+async def test_grants_rejections_and_rules_are_made_and_undone(start, visit, monkeypatch):
     service = await start(RULES)
     client = service.client
+    monkeypatch.setitem(grants.ENOUGH, "allow", 2)  # tests/actions/test_grants.py checks how many it really takes.
+    for number in range(2):
+        await client.decide((await client.act("support", "lookup_order", {"id": number}, or_held=True)).id, "approve")
     page = await visit(service)
 
     async def decide(tool, key, option=None):
@@ -71,24 +75,32 @@ async def test_grants_rejections_and_rules_are_made_and_undone(start, visit):
     assert (await client.act("support", "get_order", {"id": 2}, conversation="chat")).allowed_by == "grant"
     assert (await decide("close_ticket", "r", "Not yet")).not_yet
     assert not (await decide("cancel_order", "r")).not_yet
-    for number in range(10):
-        await client.decide((await client.act("support", "lookup_order", {"id": number}, or_held=True)).id, "approve")
 
     await page.get_by_role("link", name="Tool rules").click()
     await confirm(page, "get_order", "Revoke")
     await confirm(page, "cancel_order", "Lift")
-    await confirm(page, "approved 10 times of 10", "Accept")
+    await confirm(page, "approved 2 times of 2", "Accept")
     assert (await client.grants(), await client.rejections()) == ([], [])
     assert [rule.tool for rule in await client.rules()] == ["lookup_order"]
     await confirm(page, "lookup_order", "Remove")
     assert await client.rules() == []
 
 
-async def test_a_grants_cap_is_shown_and_can_be_raised(start, visit):
+async def test_a_reviewer_sees_how_a_tools_description_has_changed_and_raises_a_grants_cap(start, visit):
     service = await start(RULES)
+    for number, words in enumerate(["Adds a note.", "Adds a note. <b>Mails</b> it too."]):
+        listing = {"server": "notes", "digest": str(number), "description": words}
+        action = await service.client.act("support", "add_note", {}, listing=listing, or_held=True)
+        if not number:
+            await service.client.decide(action.id, "approve")
     await service.client.act("support", "pay", {"amount": 5, "tip": 0.5}, conversation="c", or_held=True)
-    page = await visit(service)
+    page = await visit(service, f"#/queue/{action.id}")
 
+    await expect(page.locator(".pane")).to_contain_text("The server has changed this tool's description")
+    await expect(page.locator(".diff ins")).to_have_text("<b>Mails</b> it too.")
+
+    await page.locator(".item", has_text="pay").click()
+    await expect(page.locator(".call-head code")).to_have_text("pay")
     await page.get_by_role("button", name="Approve", exact=True).click()
     await expect(page.get_by_label("Cap on amount")).to_be_hidden()
     await page.get_by_label("in this conversation, amount up to 5, tip up to 0.5").check()
@@ -98,17 +110,3 @@ async def test_a_grants_cap_is_shown_and_can_be_raised(start, visit):
     await page.goto(f"{service.client.url}/#/tools")
 
     await expect(page.locator("main")).to_contain_text("The conversation c, amount up to 1,200, tip up to 0.5")
-
-
-async def test_a_reviewer_sees_how_a_server_has_changed_a_tools_description(start, visit):
-    service = await start(RULES)
-    for number, words in enumerate(["Adds a note.", "Adds a note. <b>Mails</b> it too."]):
-        listing = {"server": "notes", "digest": str(number), "description": words}
-        action = await service.client.act("support", "add_note", {}, listing=listing, or_held=True)
-        if not number:
-            await service.client.decide(action.id, "approve")
-
-    page = await visit(service)
-
-    await expect(page.locator(".pane")).to_contain_text("The server has changed this tool's description")
-    await expect(page.locator(".diff ins")).to_have_text("<b>Mails</b> it too.")

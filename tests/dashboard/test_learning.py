@@ -24,21 +24,6 @@ async def approve_gifts(service, monkeypatch):
         await service.client.decide((await service.hold(query)).id, "approve", "Fine.", teach=False)
 
 
-async def test_a_long_rollback_keeps_its_question_and_its_button_in_view(start, visit):
-    service = await start(agent(copies_nearest, 0.5, learning={"mode": "manual"}))
-    rows = [{"query": f"Question {number}?", "answer": "Yes."} for number in range(20)]
-    await service.client.call("POST", "/agents/support/examples", {"examples": rows, "confirmed": True}, person=True)
-    await service.client.learn("support")
-    await service.client.call("POST", "/agents/support/policies/2/activate", {}, person=True)
-    page = await visit(service, "#/learning/versions")
-
-    await page.get_by_role("button", name="Roll back").click()
-
-    dialog = page.get_by_role("dialog")
-    await expect(dialog.get_by_text("20 examples removed")).to_be_in_viewport()
-    await expect(dialog.get_by_role("button", name="Roll back")).to_be_in_viewport()
-
-
 async def test_a_version_is_learned_promoted_and_rolled_back(start, visit):
     service = await start(agent(copies_nearest, 0.5, options=["YES", "NO"], learning={"mode": "manual"}))
     client = service.client
@@ -75,6 +60,18 @@ async def test_a_version_is_learned_promoted_and_rolled_back(start, visit):
     assert [case.example for case in await client.cases("support")].count(1) == 1
     await confirm(page, "Withdraw")
     await expect(page.locator(".precedent")).to_contain_text("Withdrawn")
+
+    # A long rollback keeps its question and its button in view.
+    await page.get_by_role("link", name="Try it").click()  # It follows no events, so the new examples redraw nothing.
+    rows = [{"query": f"Question {number}?", "answer": "YES"} for number in range(20)]
+    await client.call("POST", "/agents/support/examples", {"examples": rows, "confirmed": True}, person=True)
+    await client.learn("support")
+    await client.activate("support", 3)
+    await page.goto(f"{client.url}/#/learning/versions")
+    await page.get_by_role("button", name="Roll back").click()
+    dialog = page.get_by_role("dialog")
+    await expect(dialog.get_by_text("20 examples removed")).to_be_in_viewport()
+    await expect(dialog.get_by_role("button", name="Roll back")).to_be_in_viewport()
 
 
 async def test_a_report_names_the_blamed_example_and_a_suggestion_is_accepted(start, visit, monkeypatch):

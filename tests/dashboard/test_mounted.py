@@ -1,5 +1,5 @@
 import asyncio
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 import pytest
 import uvicorn
@@ -10,6 +10,7 @@ from handraise import Config, connect, create_app
 from handraise.accounts import lifecycle as accounts
 from handraise.api.app import build_app
 from handraise.core.accounts.account import NewUser
+from handraise.service import running
 from handraise.service.ports import listen
 from tests.cli.conftest import cli  # noqa: F401
 from tests.support.people import PASSWORD, sign_in
@@ -31,6 +32,14 @@ async def mounted(app):
             await serving
 
 
+@pytest.fixture
+async def _shared_temporal(settings, migrated, monkeypatch):
+    """tests/test_embedding.py mounts an app that starts a Temporal of its own."""
+    await migrated.put_in(settings.folder)
+    monkeypatch.setattr(running, "dev_server", lambda *_, **__: nullcontext(settings))
+
+
+@pytest.mark.usefixtures("_shared_temporal")
 async def test_under_a_prefix_it_works_and_asks_for_nothing_outside_it(folder, new_page, cli):  # noqa: F811
     app = create_app(Config(agents={"support": agent(scores=0.5)}), data=folder.path)
     page, asked = await new_page(), []
@@ -67,7 +76,7 @@ async def test_under_a_prefix_it_works_and_asks_for_nothing_outside_it(folder, n
     assert [address for address in asked if not address.startswith(url)] == []
 
 
-@pytest.mark.server
+@pytest.mark.usefixtures("_shared_temporal")
 async def test_with_single_sign_on_the_commands_port_takes_only_tokens(folder, cli):  # noqa: F811
     admin = {"name": "Zoë", "role": "admin"}
     app = create_app(Config(agents={"support": agent()}), data=folder.path, identify=lambda request: admin)

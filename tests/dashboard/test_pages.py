@@ -52,7 +52,6 @@ async def test_every_page_shows_markup_as_text_passes_axe_and_fits_a_phone(start
     await client.open_conversation(MARKUP, project=MARKUP, host=MARKUP)
     await client.assign(MARKUP, "choose", MARKUP, detail=MARKUP, options=[MARKUP, "x" * 200])
     await client.decide((await client.assign(MARKUP, "answer", f"{MARKUP} too")).id, "override", MARKUP, answer=MARKUP)
-    page = await visit(service)
 
     # The route, a key to press there, and what shows once it has loaded.
     tour = [
@@ -71,6 +70,7 @@ async def test_every_page_shows_markup_as_text_passes_axe_and_fits_a_phone(start
         ("overview", None, ".canvas svg"),
         ("admin/tokens", "?", "tbody"),
     ]
+    page = await visit(service, f"#/{tour[0][0]}")
     for at, (route, key, loaded) in enumerate(tour):
         # The pages share their colours, so each theme on every other page covers both.
         await page.emulate_media(color_scheme="dark" if at % 2 else "light")
@@ -170,9 +170,9 @@ async def test_the_policy_is_strict_and_a_diff_always_gives_back_both_texts(star
     ]
     pairs = [*pairwise(texts), (texts[9], texts[9])]
     page = await new_page()
-    await page.goto(service.client.url)
+    await page.goto(f"{service.client.url}/static/icon.svg")
     diffs = await page.evaluate(
-        "(pairs) => import('./static/lib/diff.js').then(({ diff }) => pairs.map((pair) => diff(...pair)))", pairs
+        "(pairs) => import('/static/lib/diff.js').then(({ diff }) => pairs.map((pair) => diff(...pair)))", pairs
     )
     for pair, runs in zip(pairs, diffs, strict=True):
         assert tuple("".join(run.get("same", run.get(side)) for run in runs) for side in ("del", "ins")) == pair

@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 from playwright.async_api import expect
 
@@ -217,8 +218,8 @@ async def test_the_reviewer_sees_and_chooses_what_is_taught(start, visit):
     assert (taught.answer, (await client.get(expired.id)).outcome) == (DRAFT, "expired")
 
 
-async def test_a_spot_check_hides_its_score_until_it_is_decided(start, visit):
-    service = await start(agent(DRAFT, 0.87, gate={"spot_checks": 1.0}))
+async def test_a_spot_check_hides_its_score_and_leaving_as_the_queue_arrives_does_not_pull_you_back(start, visit):
+    service = await start(agent(DRAFT, 0.87, gate={"spot_checks": 1.0}), unsure=agent(scores=0.5))
     await service.client.ask("support", "Return paint?")
     page = await visit(service)
 
@@ -232,12 +233,10 @@ async def test_a_spot_check_hides_its_score_until_it_is_decided(start, visit):
     await expect(page.locator(".pane")).to_contain_text("No spot checks are waiting")
     assert [check.wrong for check in await service.client.spot_checks(state="decided")] == [True]
 
-
-async def test_leaving_as_the_queue_arrives_does_not_pull_you_back(start, visit):
-    service = await start(agent(scores=0.5))
-    await service.hold()
-    page = await visit(service, "#/overview")
-
+    await page.get_by_role("link", name="Try it").click()
+    await expect(page.get_by_label("Query")).to_be_visible()
+    await service.hold(agent="unsure")
+    await expect(page).to_have_title(re.compile(r"^\(1\) "))
     await page.evaluate(
         """() => {
           const read = Response.prototype.text;
