@@ -90,21 +90,24 @@ def _assigned(names: str) -> Iterator[tuple[str, Callable[[str], bool]]]:
 
 
 # Here the words around a value say that it is secret. Group 1 is the value.
+# Every match holds one of its rule's cues, which are far quicker to look for than the pattern. No cue has an "i",
+# because the patterns take the Turkish forms of that letter for it, and `casefold` does not.
 _IN_CONTEXT = [
-    (kind, re.compile(pattern, re.IGNORECASE), accept)
-    for kind, pattern, accept in [
-        ("a password in a URL", r"""://[^\s:/@"']{0,256}+:([^\s/"']{1,256})@(?=[\w\[])""", _is_value),
-        ("a Slack webhook", r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,}+)", _is_value),
-        ("a Discord webhook", r"discord(?:app)?\.com/api/webhooks/(\d{1,30}/[\w-]{20,}+)", _is_value),
-        ("a bearer token", r"\bbearer[ \t]{1,8}([\w.~+/=-]{12,}+)", _is_unlike_a_word),
+    (kind, cues.split(), re.compile(pattern, re.IGNORECASE), accept)
+    for kind, cues, pattern, accept in [
+        ("a password in a URL", "://", r"""://[^\s:/@"']{0,256}+:([^\s/"']{1,256})@(?=[\w\[])""", _is_value),
+        ("a Slack webhook", "slack", r"hooks\.slack\.com/(?:services|workflows|triggers)/([\w/]{20,}+)", _is_value),
+        ("a Discord webhook", "webhooks", r"discord(?:app)?\.com/api/webhooks/(\d{1,30}/[\w-]{20,}+)", _is_value),
+        ("a bearer token", "bearer", r"\bbearer[ \t]{1,8}([\w.~+/=-]{12,}+)", _is_unlike_a_word),
         (
             "a credential in a header",
+            "author",
             r"""authorization\\?["']?[:=] ?\\?["']?(?:bearer|basic|token) ([\w.~+/=-]{8,}+)""",
             _is_literal,
         ),
-        ("a password", r"""(?<!\S)(?:-u|--user)[ =]["']?[\w.@-]{1,64}+:(?!//)([^\s"']++)""", _is_unlike_a_word),
-        *(("a password", *rule) for rule in _assigned(_PASSWORD)),
-        *(("a key or token", *rule) for rule in _assigned(_KEY)),
+        ("a password", "-u", r"""(?<!\S)(?:-u|--user)[ =]["']?[\w.@-]{1,64}+:(?!//)([^\s"']++)""", _is_unlike_a_word),
+        *(("a password", "pass pwd", *rule) for rule in _assigned(_PASSWORD)),
+        *(("a key or token", "key secret credent token", *rule) for rule in _assigned(_KEY)),
     ]
 ]
 
@@ -114,7 +117,10 @@ def _candidates(text: str) -> Iterator[Secret]:
         yield Secret("a private key", *match.span())
     for match in _TOKEN.finditer(text):
         yield Secret(_TOKEN_KINDS[(match.lastindex or 1) - 1], *match.span())
-    for kind, pattern, accept in _IN_CONTEXT:
+    folded = text.casefold()
+    for kind, cues, pattern, accept in _IN_CONTEXT:
+        if not any(cue in folded for cue in cues):
+            continue
         for match in pattern.finditer(text):
             if accept(match[1]):
                 yield Secret(kind, *match.span(1))

@@ -54,6 +54,11 @@ def test_a_key_with_a_known_shape_is_found_whole(secret, kind):
         ("my password is %s", WORD),
         ("login --token %s --verbose", BODY),
         ("https://example.org/?access_token=%s&page=2", BODY),
+        ("https://hooks.slack.com/services/%s", BODY),
+        ("https://discord.com/api/webhooks/%s", f"1/{BODY}"),
+        ("Send Bearer %s", BODY),
+        ("DB_PWD=%s", WORD),
+        ("CREDENTİALS: %s", BODY),
     ],
 )
 def test_a_value_is_masked_when_the_words_around_it_say_that_it_is_secret(template, value):
