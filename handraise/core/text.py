@@ -32,8 +32,13 @@ def _replaced(text: str, replace: Callable[[str], str]) -> str:
     return _NOT_PLAIN.sub(lambda run: "".join(map(replace, run[0])), text)
 
 
+_ASCII_FOLDED = {code: _folded(chr(code).lower()) or None for code in range(128)}
+
+
 def fold(text: str) -> str:
     """One spelling for every letter case and Unicode form, without accents or invisible characters."""
+    if text.isascii():
+        return " ".join(text.translate(_ASCII_FOLDED).split())
     plain = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", text).casefold())
     return " ".join(unicodedata.normalize("NFC", _replaced(plain, _folded)).split())
 
@@ -45,6 +50,8 @@ def visible(text: str) -> str:
 
 def unstorable(text: str) -> str | None:
     """Name the first character that no database or JSON reader can be trusted with, if there is one."""
+    if text.isascii() and "\0" not in text:  # Far quicker than the pattern.
+        return None
     found = _UNSTORABLE.search(text)
     if found is None:
         return None

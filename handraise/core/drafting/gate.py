@@ -1,7 +1,7 @@
 """The gate: from a verdict to release, revise or review."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from enum import StrEnum
 from typing import Annotated, Self
 
@@ -74,8 +74,10 @@ _STANDS_FOR = {
 }
 
 
-def touched(topics: Iterable[str], query: str, draft: str, context: Context) -> list[str]:
+def touched(topics: Collection[str], query: str, draft: str, context: Context) -> list[str]:
     """The topics that come up in an exchange, however they are spelled."""
+    if not topics:
+        return []
     # Instructions and documents may name every topic, so only what the two sides said counts.
     turns = [message.content for message in context.messages if message.role in ("user", "assistant")]
     said = " .... ".join(map(fold, (*turns, query, draft)))
