@@ -31,9 +31,8 @@ async def accept(backend: Backend, tx: Transaction, answer: RequestRow, calls: l
 
 async def show_wait(tx: Transaction, action: RequestRow) -> None:
     """Let the answer that a locked action is part of show whether it waits for a person."""
-    if not (id := action.detail.part_of) or await requests.find(tx, id) is None:
+    if not (id := action.detail.part_of) or (answer := await requests.lock_if_found(tx, id)) is None:
         return
-    answer = await requests.lock(tx, id)
     before = AnswerDetail.of(answer).waiting_on
     if (action.id in before) == (action.status == "waiting"):
         return

@@ -131,6 +131,11 @@ async def find(db: Reader, id: str) -> RequestRow | None:
     return None if row is None else RequestRow.model_validate(row)
 
 
+async def lock_if_found(tx: Transaction, id: str) -> RequestRow | None:
+    row = await tx.row(_LOCKED, id=id)
+    return None if row is None else RequestRow.model_validate(row)
+
+
 async def get(db: Reader, id: str, who: Identity | None = None) -> RequestRow:
     """With `who`, someone else's request looks like one that does not exist."""
     return _found(who, id, await db.row(_BY_ID, id=id))
