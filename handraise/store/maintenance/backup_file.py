@@ -13,6 +13,7 @@ import aiosqlite
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from handraise.core.errors import Conflict, Invalid
+from handraise.store import sqlite_driver
 from handraise.store.database import ENGINE_OPTIONS, Store
 from handraise.store.maintenance.access import snapshot
 from handraise.store.migrate import is_current, upgrade
@@ -36,7 +37,7 @@ def _digest(path: Path, size: int) -> bytes:
 @asynccontextmanager
 async def _opened(path: Path, mode: str) -> AsyncIterator[Store]:
     async def connect() -> aiosqlite.Connection:
-        return await aiosqlite.connect(f"{path.resolve().as_uri()}?{mode}", uri=True, isolation_level=None)
+        return await sqlite_driver.connect(f"{path.resolve().as_uri()}?{mode}", uri=True, isolation_level=None)
 
     engine = create_async_engine("sqlite+aiosqlite://", async_creator=connect, **ENGINE_OPTIONS)
     try:
