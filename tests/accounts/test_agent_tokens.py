@@ -68,6 +68,11 @@ async def _answer(http, method, url, **params):
     return response.status_code, response.text
 
 
+def _as_nobodys(text):
+    """One name that never was stands for all of theirs, so that a route is asked about it once."""
+    return re.sub(f"{THEIRS}([0-9a-f]{{32}})?", NOBODYS, text)
+
+
 @pytest.mark.both_databases
 async def test_no_route_tells_of_another_agent_or_changes_it(start):
     theirs = learner(tools={"ask": ["*"]}, gate={"spot_checks": 1.0})
@@ -78,13 +83,15 @@ async def test_no_route_tells_of_another_agent_or_changes_it(start):
 
     for role in ("caller", "reviewer", "admin"):
         http = await service.http("shop", role, agents=["support"])
+        of_nothing = {}
         for method, path, url in calls:
             status, text = await _answer(http, method, url)
             if status == 403 and "role" in text:
                 continue
             if THEIRS in url:
-                same = await _answer(http, method, url.replace(THEIRS, NOBODYS))
-                assert (status, text.replace(THEIRS, NOBODYS)) == same, (role, method, url)
+                if (method, path) not in of_nothing:
+                    of_nothing[method, path] = await _answer(http, method, _as_nobodys(url))
+                assert (status, _as_nobodys(text)) == of_nothing[method, path], (role, method, url)
                 assert THEIRS not in text.replace(url, "").replace(url.split("/")[3], ""), (role, method, url)
             else:
                 assert THEIRS not in text, (role, method, url)
@@ -101,9 +108,9 @@ async def test_no_route_tells_of_another_agent_or_changes_it(start):
                     break
 
     assert [event.id async for event in service.client.log() if event.agent in (THEIRS, "coding")] == before
-    shown = {path for method, path, url in calls if method == "get" and THEIRS in (await everyones.get(url)).text}
     lists = {"agents", "events/log", "grants", "metrics", "rejections", "requests.csv", "reviews", "subscriptions"}
-    assert shown >= {f"/v1/{path}" for path in lists}, "the walk must be able to find what it looks for"
+    for url in (f"/v1/{path}" for path in lists):  # The walk must be able to find what it looks for.
+        assert ("get", url, url) in calls and THEIRS in (await everyones.get(url)).text, url
 
 
 async def test_a_token_keeps_to_its_agents_through_a_link_a_clash_and_a_rename(start, cli):  # noqa: F811

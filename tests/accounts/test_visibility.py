@@ -16,10 +16,10 @@ KEPT, ADMINS = "quokka", "wombat"
 """In all that belongs to the group, and in all that is for admins."""
 
 
-async def shown_by(http, ids, pattern):
-    """The routes that show `pattern` for any value of their parameters."""
+async def shown_by(http, ids):
+    """For each of the two words, the routes that show it for any value of their parameters."""
     values = {"agent": ["support"], "id": [*ids, "1", "2"], "version": ["1", "2"]}
-    found = set()
+    found = {KEPT: set(), ADMINS: set()}
     for path, methods in (await http.get("/openapi.json")).json()["paths"].items():
         if "get" not in methods or path == "/v1/events":
             continue
@@ -34,8 +34,9 @@ async def shown_by(http, ids, pattern):
         for chosen, query in itertools.product(itertools.product(*(values[name] for name in names)), queries):
             response = await http.get(path.format(**dict(zip(names, chosen, strict=True))), params=query)
             assert response.status_code < 500, path
-            if re.search(pattern, response.text):
-                found.add(path.removeprefix("/v1"))
+            for word, paths in found.items():
+                if word in response.text:
+                    paths.add(path.removeprefix("/v1"))
     return found
 
 
@@ -81,11 +82,12 @@ async def test_no_route_shows_what_is_another_groups_or_the_admins(start):
     member, outsider = [await service.http(name, "reviewer", [name]) for name in ("billing", "legal")]
     stranger = await service.http("shop", "caller")
 
-    assert await shown_by(outsider, ids, f"{KEPT}|{ADMINS}") == set()
-    assert await shown_by(stranger, ids, f"{KEPT}|{ADMINS}") == {"/agents/{agent}/tools"}
+    assert await shown_by(outsider, ids) == {KEPT: set(), ADMINS: set()}
+    assert await shown_by(stranger, ids) == {KEPT: {"/agents/{agent}/tools"}, ADMINS: set()}
     seen = {"/events/log", "/requests.csv", "/grants", "/rejections", "/conversations", "/agents/{agent}/examples"}
-    assert await shown_by(member, ids, KEPT) >= seen
-    assert await shown_by(member, ids, ADMINS) == set()
+    shown = await shown_by(member, ids)
+    assert shown[KEPT] >= seen
+    assert shown[ADMINS] == set()
     assert {event["agent"] for event in (await outsider.get("/v1/events/log")).json()["items"]} == {"open"}
     assert {event["agent"] for event in (await member.get("/v1/events/log")).json()["items"]} == {
         "open",

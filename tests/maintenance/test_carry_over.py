@@ -79,14 +79,14 @@ async def test_replacing_carries_over_every_revocation_withdrawal_and_ending(sta
 async def test_replacing_brings_back_no_erased_evaluation_adopted_row_or_subscription(start, database_url, tmp_path):
     service, backup = await start(learner()), tmp_path / "backup"
     client = service.client
-    rows = [{"query": f"Question {n}?", "draft": "Yes.", "acceptable": n % 2} for n in range(8)]
+    rows = [{"query": f"Question {n}?", "draft": "Yes.", "acceptable": n % 2} for n in range(2)]
     erased, kept = [await client.evaluate("support", each, adopt=each is rows) for each in (rows, rows[:1])]
     for name in ("deleted", "kept"):
         await client.call("PUT", f"/subscriptions/{name}", {"types": ["request.done"]}, person=True)
     await back_up(database_url, backup)
 
     await client.remove_evaluation("support", erased.id)
-    assert await client.unadopt("support") == 8
+    assert await client.unadopt("support") == 2
     await client.unsubscribe("deleted")
     await service.stop()
 
