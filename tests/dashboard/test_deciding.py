@@ -152,38 +152,11 @@ async def test_text_can_be_reached_after_esc_reject_or_moving_on_and_after_its_t
     await expect(page.locator(".task")).to_contain_text("before you sent your text:Plum\nIt suits the logo")
 
 
-async def test_a_decision_whose_reply_is_lost_moves_on_as_any_other(start, visit):
-    service = await start(agent(DRAFT, 0.5), checked=agent(DRAFT, 0.9, gate={"spot_checks": 1.0}))
-    await service.hold("First?")
-    await service.hold("Second?")
+async def test_the_keyboard_scrolls_and_sends_from_outside_the_form_and_a_lost_reply_moves_on_too(start, visit):
+    service = await start(agent("A line.\n" * 200, 0.5), checked=agent(DRAFT, 0.9, gate={"spot_checks": 1.0}))
+    for query in ("First?", "Second?", "Third?"):
+        await service.hold(query)
     await service.client.ask("checked", "Released?")
-    page = await visit(service)
-
-    async def lose_the_reply(route):
-        async with page.expect_response(lambda response: response.url == route.request.url.removesuffix("/decision")):
-            await route.fetch()
-        await route.abort()
-
-    await page.route("**/decision", lose_the_reply)
-    await showing(page, "First?")
-    await page.keyboard.press("r")
-    await page.keyboard.type("Off topic")
-    await page.keyboard.press("Enter")
-    await showing(page, "Second?")
-    await expect(page.locator("#toasts")).to_have_text("Rejected")
-    await expect(page.locator(".unsent")).to_be_empty()
-
-    await page.get_by_role("link", name="Spot checks").click()
-    await showing(page, "Released?")
-    await page.keyboard.press("a")
-    await page.keyboard.press("Enter")
-    await expect(page.locator(".pane")).to_contain_text("No spot checks are waiting")
-
-
-async def test_the_keyboard_scrolls_a_long_review_and_sends_from_outside_the_form(start, visit):
-    service = await start(agent("A line.\n" * 200, 0.5))
-    await service.hold("First?")
-    await service.hold("Second?")
     page = await visit(service)
     keys, body = page.keyboard, page.locator(".pane-body")
 
@@ -192,15 +165,37 @@ async def test_the_keyboard_scrolls_a_long_review_and_sends_from_outside_the_for
         await keys.press(key)
         await eventually(lambda: body.evaluate("(body) => body.scrollTop"))
 
+    async def lose_the_reply(route):
+        async with page.expect_response(lambda response: response.url == route.request.url.removesuffix("/decision")):
+            await route.fetch()
+        await route.abort()
+
+    await page.route("**/decision", lose_the_reply)
     await showing(page, "First?")
+    await expect(body).to_be_focused()
+    await keys.press("r")
+    await keys.type("Off topic")
+    await keys.press("Enter")
+    await showing(page, "Second?")
+    await expect(page.locator("#toasts")).to_have_text("Rejected")
+    await expect(page.locator(".unsent")).to_be_empty()
+
+    await page.unroute("**/decision")
     await expect(body).to_be_focused()
     await keys.press("a")
     await scrolls_with("PageDown")
     await page.locator(".pane .query").click()
     await keys.press("Control+Enter")
-    await showing(page, "Second?")
+    await showing(page, "Third?")
     await expect(body).to_be_focused()
     await scrolls_with("ArrowDown")
+
+    await page.route("**/decision", lose_the_reply)
+    await page.get_by_role("link", name="Spot checks").click()
+    await showing(page, "Released?")
+    await page.keyboard.press("a")
+    await page.keyboard.press("Enter")
+    await expect(page.locator(".pane")).to_contain_text("No spot checks are waiting")
 
 
 async def test_a_retried_review_and_an_expired_spot_check_say_how_they_ended(start, visit):

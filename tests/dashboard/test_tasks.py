@@ -5,7 +5,7 @@ from tests.support.service import eventually
 TOKEN = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY1zC3"
 
 
-async def test_each_kind_of_task_is_answered_and_followed_to_the_agent(start, visit):
+async def test_each_kind_of_task_is_answered_and_followed_to_the_agent_and_one_is_taken_over(start, visit):
     service = await start()
     client, chat = service.client, "claude-code:a/b c"
     await client.assign(chat, "do", "Plug in the board")
@@ -57,21 +57,19 @@ async def test_each_kind_of_task_is_answered_and_followed_to_the_agent(start, vi
     await client.acknowledge(chat, [responses["done"].id])
     await expect(task("Plug in")).to_contain_text("Acknowledged by the agent")
 
-
-async def test_a_task_is_taken_over_from_an_ended_conversation_and_answered_in_the_queue(start, visit):
-    service = await start()
-    client = service.client
     for chat in ("old", "new"):
         await client.open_conversation(chat, project="/srv/shop")
-    task = await client.assign("old", "choose", "Which database?", options=["Postgres", "SQLite"])
-    page = await visit(service, "#/tasks")
+    left = await client.assign("old", "choose", "Which store?", options=["Postgres", "SQLite"])
+    await page.goto(f"{client.url}/#/tasks")
 
+    conversation = page.locator(".conversation", has_text="Which store?")
     for label in ("Mark as ended", "Take over"):
-        await page.get_by_role("button", name=label).click()
+        await conversation.get_by_role("button", name=label).click()
         await page.get_by_role("dialog").get_by_role("button", name=label).click()
-    await expect(page.locator(".conversation", has_text="Which database?")).to_contain_text("Live")
+    await expect(conversation).to_contain_text("Live")
 
-    await page.goto(client.review_url(task.id))
+    await page.goto(client.review_url(left.id))
+    await expect(page.locator(".pane .query")).to_have_text("Which store?")
     await page.get_by_label("Another answer").check()
     await page.get_by_label("Your answer").fill("DuckDB")
     await page.keyboard.press("Control+Enter")

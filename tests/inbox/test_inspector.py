@@ -1,6 +1,7 @@
 """The panel in a host that we did not write: the MCP Inspector, with its own client, sandbox and policy."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -46,7 +47,7 @@ async def test_the_panel_marks_invisible_characters_and_responds_in_the_inspecto
 
     async with await chromium.new_context(reduced_motion="reduce") as context:
         page = await context.new_page()
-        await page.route(lambda address: not address.startswith("http://127.0.0.1"), lambda route: route.abort())
+        await page.route(re.compile(r"^(?!http://127\.0\.0\.1)"), lambda route: route.abort())
         await page.goto(url)
         await page.get_by_role("switch").first.click(force=True)
         await page.get_by_text("Apps", exact=True).click()
