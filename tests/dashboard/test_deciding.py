@@ -113,6 +113,8 @@ async def test_text_can_be_reached_after_esc_reject_or_moving_on_and_after_its_t
     client = service.client
     first, second = await service.hold("First?"), await service.hold("Second?")
     page = await visit(service)
+    # Well ahead, since the browser can let through a call that comes just after this.
+    await page.route("**/decision", lambda route: route.abort())
     keys, answer = page.keyboard, page.get_by_label("Answer", exact=True)
 
     await showing(page, "First?")
@@ -125,7 +127,6 @@ async def test_text_can_be_reached_after_esc_reject_or_moving_on_and_after_its_t
     await answer.fill("My second answer")
     await button(page, "Reject").click()
     await keys.type("On second thought")
-    await page.route("**/decision", lambda route: route.abort())
     await keys.press("Enter")
     await expect(page.locator(".problem")).to_contain_text("try again")
     for review in (first, second):
@@ -154,8 +155,7 @@ async def test_text_can_be_reached_after_esc_reject_or_moving_on_and_after_its_t
 
 async def test_the_keyboard_scrolls_and_sends_from_outside_the_form_and_a_lost_reply_moves_on_too(start, visit):
     service = await start(agent("A line.\n" * 200, 0.5), checked=agent(DRAFT, 0.9, gate={"spot_checks": 1.0}))
-    for query in ("First?", "Second?", "Third?"):
-        await service.hold(query)
+    _, second, _ = [await service.hold(query) for query in ("First?", "Second?", "Third?")]
     await service.client.ask("checked", "Released?")
     page = await visit(service)
     keys, body = page.keyboard, page.locator(".pane-body")
@@ -170,7 +170,7 @@ async def test_the_keyboard_scrolls_and_sends_from_outside_the_form_and_a_lost_r
             await route.fetch()
         await route.abort()
 
-    await page.route("**/decision", lose_the_reply)
+    await page.route(lambda url: url.endswith("/decision") and second.id not in url, lose_the_reply)
     await showing(page, "First?")
     await expect(body).to_be_focused()
     await keys.press("r")
@@ -180,7 +180,6 @@ async def test_the_keyboard_scrolls_and_sends_from_outside_the_form_and_a_lost_r
     await expect(page.locator("#toasts")).to_have_text("Rejected")
     await expect(page.locator(".unsent")).to_be_empty()
 
-    await page.unroute("**/decision")
     await expect(body).to_be_focused()
     await keys.press("a")
     await scrolls_with("PageDown")
@@ -190,7 +189,6 @@ async def test_the_keyboard_scrolls_and_sends_from_outside_the_form_and_a_lost_r
     await expect(body).to_be_focused()
     await scrolls_with("ArrowDown")
 
-    await page.route("**/decision", lose_the_reply)
     await page.get_by_role("link", name="Spot checks").click()
     await showing(page, "Released?")
     await page.keyboard.press("a")
