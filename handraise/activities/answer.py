@@ -141,8 +141,11 @@ class AnswerActivities:
 
         async def release_if_passed(tx: Transaction, step: Step) -> None:
             nonlocal result
-            if draft.bar and (judged := _judgement(step)).passes(draft.bar):
-                result = result_of(await self._release(tx, Passed(draft=draft, verdict=judged.verdict)))
+            if not draft.bar or not (judged := _judgement(step)).passes(draft.bar):
+                return
+            # An attempt that Temporal gave up may end after the request was held, and must then change nothing.
+            if (request := await requests.lock(tx, draft.id)).status == "running":
+                result = result_of(await self._release(tx, request, draft, judged.verdict))
 
         return _judgement(await once(self._backend, draft.id, "verdict", draft.number, make, release_if_passed), result)
 
@@ -169,13 +172,14 @@ class AnswerActivities:
 
     @activity.defn
     async def release(self, passed: Passed) -> dict[str, Any]:
-        async with self._backend.store.write() as tx:
-            return result_of(await self._release(tx, passed))
-
-    async def _release(self, tx: Transaction, passed: Passed) -> RequestRow:
         """Record a draft that passed the gate as the answer, unless a cancel came first."""
-        request = await requests.lock(tx, passed.draft.id)
-        if request.status != "running":
-            return await requests.change(tx, request, live=False, wake=False)
-        text = (await _recorded(tx, passed.draft)).draft or ""
-        return await answers.release(self._backend, tx, request, text, passed.verdict)
+        async with self._backend.store.write() as tx:
+            request = await requests.lock(tx, passed.draft.id)
+            if request.status == "running":
+                request = await self._release(tx, request, passed.draft, passed.verdict)
+            else:
+                request = await requests.change(tx, request, live=False, wake=False)
+        return result_of(request)
+
+    async def _release(self, tx: Transaction, request: RequestRow, draft: Draft, verdict: Verdict) -> RequestRow:
+        return await answers.release(self._backend, tx, request, (await _recorded(tx, draft)).draft or "", verdict)

@@ -7,8 +7,11 @@ from temporalio.exceptions import ApplicationError
 
 from handraise import Context, Invalid, Verdict
 from handraise.activities import answer as answer_steps
+from handraise.core.reviews import Hold
+from handraise.maintenance.holding import hold
+from handraise.store import requests, steps
 from handraise.testing import ScriptedJudge, ScriptedModel
-from tests.support.service import agent
+from tests.support.service import agent, eventually
 
 
 @pytest.mark.both_databases
@@ -44,6 +47,37 @@ async def test_a_caller_has_its_answer_before_the_judges_step_ends_and_a_repeat_
     assert await service.temporal.get_workflow_handle(response.id).result() == response.model_dump(mode="json")
     assert len(judge.calls) == 1
     await service.keep_history(response.id, "answer/released-after-a-repeat")
+
+
+@pytest.mark.both_databases
+async def test_a_verdict_that_comes_after_a_hold_leaves_the_review_to_its_workflow(start, monkeypatch):
+    judging, held = asyncio.Event(), asyncio.Event()
+
+    async def late(query, draft):
+        judging.set()
+        await held.wait()
+        return 0.9
+
+    once = answer_steps.once
+
+    async def never_heard_of(backend, id, kind, *more):
+        step = await once(backend, id, kind, *more)
+        return await asyncio.Future() if kind == "verdict" else step
+
+    monkeypatch.setattr(answer_steps, "once", never_heard_of)
+    service = await start(agent("We open at nine.", late))
+    backend, id = service.backend, (await service.client.submit("support", "When do you open?")).id
+    await judging.wait()
+    async with backend.store.write() as tx:  # As when Temporal has given this attempt up.
+        await hold(backend, tx, await requests.lock(tx, id), Hold(cause="judge_failed", reason="No answer."))
+    held.set()
+
+    async def once_judged():
+        async with backend.store.read() as db:
+            return await steps.find(db, id, "verdict", 0) and await requests.get(db, id)
+
+    request = await eventually(once_judged)
+    assert (request.status, request.live) == ("waiting", True)
 
 
 @pytest.mark.both_databases
