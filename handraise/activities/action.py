@@ -61,7 +61,7 @@ class ActionActivities:
             if locked.status == "running":
                 found = assessment(locked.agent)
                 locked, lift = await actions.screen(backend, tx, locked, found), found.ruling.lift
-            return locked, lift, (await backend.policy(tx, locked.agent, locked.policy_version)).spec
+            return locked, lift, (await backend.policy_of(tx, locked)).spec
 
         screened, lift, spec = await under_rules(backend, screen)
         # A threshold that `max_error` proves rests on answers, and says nothing about actions.

@@ -99,7 +99,7 @@ class AnswerActivities:
         backend = self._backend
         request = await request_of(backend, raw, Question, answers.accept)
         async with backend.store.read() as db:
-            policy = await backend.policy(db, request.agent, request.policy_version)
+            policy = await backend.policy_of(db, request)
         spec = policy.spec
         is_check = request.kind == "check"
         # A check's text is its caller's to change.

@@ -92,7 +92,7 @@ async def once(
             if recorded := await steps.find(db, id, kind, number):
                 return recorded
             request = await requests.get(db, id)
-            policy = await backend.policy(db, request.agent, request.policy_version)
+            policy = await backend.policy_of(db, request)
         if request.status == "done":
             raise Conflict("The request was cancelled.")
         require_queue(backend, policy.spec.judge if kind == "verdict" else policy.spec.drafter)
